@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from uiscope.encoding.recipe import Preprocessing, Recipe
+from uiscope.encoding.resampling import is_height_first, to_height, to_width
 from uiscope.encoding.runtime import choose_device
 from uiscope.imaging.decode import Pixels
 from uiscope.imaging.frames import choose_frame, mock_up
@@ -45,8 +46,11 @@ def shrink(pixels: Pixels, recipe: Recipe, platform: str, device: str | None = N
 
 def resize(pixels: Pixels, preprocessing: Preprocessing, box: Box | None = None) -> Pixels:
     """`pixels`, or the part in `box`, stretched to the model's size with the model's filter."""
-    size = (preprocessing.width, preprocessing.height)
-    return np.asarray(Image.fromarray(pixels).resize(size, _filter(preprocessing), box))
+    left, top, right, bottom = box or (0, 0, pixels.shape[1], pixels.shape[0])
+    height, width, kind = preprocessing.height, preprocessing.width, preprocessing.interpolation
+    if is_height_first(pixels.shape, height, width):
+        return to_width(to_height(pixels, height, (top, bottom), kind), width, (left, right), kind)
+    return to_height(to_width(pixels, width, (left, right), kind), height, (top, bottom), kind)
 
 
 def _framed(pixels: Pixels, platform: str, preprocessing: Preprocessing) -> Pixels:
