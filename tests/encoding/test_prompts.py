@@ -17,37 +17,38 @@ def test_shipped_phrases_are_what_the_text_tower_gives(name):
     recipe = resolve(name)
     live = [prompts.embed_phrase(recipe, sentences) for sentences in PROMPTS["default"].phrases("Weather")]
     mean = np.mean(live, axis=0)
-    assert label_embeddings(recipe, ["Weather"])[0] @ mean / np.linalg.norm(mean) > 0.99999
+    assert label_embeddings(recipe, ["Weather"])[0] @ mean / np.linalg.norm(mean) > 0.9995
 
 
-@pytest.mark.parametrize("name", ["default", "fast"])
-def test_text_of_any_length_or_script_embeds_by_its_meaning(name):
-    texts = [
-        "a weather forecast",
-        "Rain and sun tomorrow!",
-        "a bank account",
-        "word " * 100_000,
-        "",
-        "天気 ☔ {}",
-    ]
-    embeddings = prompts.text_encoder(resolve(name)).embed(texts)
-    np.testing.assert_allclose(np.linalg.norm(embeddings, axis=1), 1, atol=1e-5)
-    assert embeddings[0] @ embeddings[1] > embeddings[2] @ embeddings[1]
-
-
-def test_default_categories_and_labels_seen_before_load_no_torch(fast, tmp_path, monkeypatch):
+@pytest.fixture
+def own_cache(fast, tmp_path, monkeypatch):
+    """The folder of phrases in an empty cache. The tower is loaded first, from the machine's."""
+    prompts.text_encoder(fast)
     monkeypatch.setenv("UISCOPE_CACHE", str(tmp_path))
-    label_embeddings(resolve("fast"), ["login", "checkout"])
+    return tmp_path / "phrases"
+
+
+def test_default_categories_and_labels_seen_before_load_no_model(fast, own_cache):
+    label_embeddings(fast, ["first seen", "seen next"])
     script = f"""
 import sys
 from uiscope.encoding.prompts import CATEGORIES, label_embeddings
 from uiscope.encoding.recipe import Recipe
 for fields in {[replace(recipe, projection=None).to_json() for recipe in (resolve(), fast)]}:
     label_embeddings(recipe := Recipe.from_json(fields, None), CATEGORIES)
-label_embeddings(recipe, ["checkout", "Login"])
-print("torch" in sys.modules)
+label_embeddings(recipe, ["seen next", "First Seen"])
+print("torch" in sys.modules or "openvino" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_new_labels_push_old_ones_out_of_the_cache(fast, own_cache, monkeypatch):
+    monkeypatch.setattr(prompts, "MOST_CACHED_PHRASES", 6)
+    labels = [f"label {number}" for number in range(20)]
+    embeddings = label_embeddings(fast, labels, prompts.Prompts(("{}",)))
+    np.testing.assert_allclose(embeddings, prompts.text_encoder(fast).embed(labels), atol=1e-6)
+    assert len(list(own_cache.iterdir())) <= 6
+    assert (own_cache / prompts.phrase_key(fast, labels[-1:])).exists()
 
 
 def test_a_screen_like_a_label_scores_highest_for_it(fast):

@@ -1,6 +1,10 @@
 """Zero-shot labels: the prompts, each label's embedding, and screens' scores against them."""
 
+import os
+import secrets
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,9 +14,10 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from uiscope.cache import cache_dir
 from uiscope.encoding.categories import CATEGORIES, KINDS_OF_APP
 from uiscope.encoding.recipe import Recipe
-from uiscope.encoding.store import cached_file, digest_of
+from uiscope.encoding.store import digest_of
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.errors import InputError
 
@@ -46,8 +51,10 @@ IMAGENET_TEMPLATES = (
     "a photo of the small {}.",
 )
 
-# The default categories' phrases as the two shipped models embed them, which takes a minute on a CPU.
+# The default categories' phrases as the two shipped models embed them, so that classifying loads no model.
 SHIPPED_PHRASES = Path(__file__).with_name("fitted") / "phrases.safetensors"
+
+MOST_CACHED_PHRASES = 4096
 
 _KINDS = {category.lower(): kinds for category, kinds in KINDS_OF_APP.items()}
 _TEMPLATES_PER_KIND = 4
@@ -55,6 +62,9 @@ _LOGIT_SCALE = 100
 # How much of a label's pull on the average screen is taken off. All of it would make every label equally
 # common, even one that no screen has.
 _PRIOR_CORRECTION = 0.5
+
+_loaded: dict[Recipe, "TextEncoder"] = {}
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -106,7 +116,7 @@ def label_scores(
 
 
 def label_embeddings(recipe: Recipe, labels: Sequence[str], prompts: Prompts = PROMPTS["default"]) -> Vectors:
-    """(labels, dim): the unit mean of each label's phrases. Only a label not seen before loads torch."""
+    """(labels, dim): the unit mean of each label's phrases. Only a new label loads the text tower."""
     return unit([group.mean(axis=0) for group in _phrase_embeddings(recipe, labels, prompts)])
 
 
@@ -120,29 +130,53 @@ def embed_phrase(recipe: Recipe, sentences: list[str]) -> Vectors:
     return unit(text_encoder(recipe).embed(sentences).mean(axis=0))
 
 
-@lru_cache(maxsize=1)
-def text_encoder(recipe: Recipe) -> "TextEncoder":
-    """This process's one loaded text tower."""
+def text_encoder(recipe: Recipe, threads: int | None = None) -> "TextEncoder":
+    """This process's one loaded text tower. `threads` counts only for the call that loads it."""
     from uiscope.encoding.texts import TextEncoder
 
-    return TextEncoder(recipe)
+    with _loading:
+        if recipe not in _loaded:
+            _loaded.clear()
+            _loaded[recipe] = TextEncoder(recipe, threads)
+        return _loaded[recipe]
 
 
 def _phrase_embeddings(recipe: Recipe, labels: Sequence[str], prompts: Prompts) -> list[Vectors]:
     recipe.require_model()
     if not labels or not all(label.strip() for label in labels):
         raise InputError("Give at least one label, and no empty one.")
-    return [
-        unit([_remembered(recipe, sentences) for sentences in prompts.phrases(label)]) for label in labels
-    ]
+    return [_phrases_of(recipe, label, prompts) for label in labels]
+
+
+@lru_cache(maxsize=1024)
+def _phrases_of(recipe: Recipe, label: str, prompts: Prompts) -> Vectors:
+    return unit([_remembered(recipe, sentences) for sentences in prompts.phrases(label)])
 
 
 def _remembered(recipe: Recipe, sentences: list[str]) -> NDArray[np.floating]:
     key = phrase_key(recipe, sentences)
     if key in _shipped():
         return _shipped()[key]
-    path = cached_file("phrases", key, lambda path: embed_phrase(recipe, sentences).tofile(path))
-    return np.fromfile(path, np.float32)
+    folder = cache_dir("phrases")
+    try:
+        return np.fromfile(folder / key, np.float32)
+    except FileNotFoundError:
+        embedding = embed_phrase(recipe, sentences)
+    _make_room(folder)
+    draft = folder / secrets.token_hex(8)
+    embedding.tofile(draft)
+    draft.replace(folder / key)
+    return embedding
+
+
+def _make_room(folder: Path) -> None:
+    """A service meets new labels without end, so a full cache loses its older half."""
+    with os.scandir(folder) as listing:
+        files = list(listing)
+    if len(files) >= MOST_CACHED_PHRASES:
+        with suppress(FileNotFoundError):  # Another process is making room.
+            for file in sorted(files, key=lambda file: file.stat().st_mtime_ns)[: len(files) // 2]:
+                Path(file).unlink()
 
 
 @cache

@@ -1,67 +1,62 @@
 """Embedding words, in the same space as a recipe's raw screen embeddings."""
 
-import json
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import numpy as np
-import open_clip
-import torch
-from tokenizers import Padding, Tokenizer, Truncation
 
-from uiscope.encoding.checkpoints import Checkpoint
+from uiscope.encoding import runtime
 from uiscope.encoding.recipe import Recipe
-from uiscope.encoding.towers import load_model
+from uiscope.encoding.tokens import Tokens, context_length
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.encoding.weights import checkpoint_of
 
-Tokenize = Callable[[list[str]], torch.Tensor]
+if TYPE_CHECKING:
+    from torch import nn
 
-_BATCH = 32
-# Far more than any model's context holds. Cleaning and tokenising take time by the character.
-_MOST_CHARACTERS = 4000
+# On these, the runtime checks its low precision.
+_SAMPLES = (
+    "login",
+    "a dark settings page with toggles",
+    "a screenshot of a weather app.",
+    "the user interface of a banking app on a phone.",
+    "Checkout: 3 items for $42.50, paid by card",
+    "a map with a cycling route, a search field at the top, and a sheet of turn-by-turn directions below it",
+    "Einstellungen für Benachrichtigungen",
+    "音楽プレーヤー",
+)
+# A text's cosines to screens differ by hundredths, so its embedding must be truer than a screen's.
+_LEAST_COSINE = 0.9995
 
 
 class TextEncoder:
-    """A recipe's text tower, on the CPU in float32."""
+    """A recipe's text tower on `threads` CPU cores. Only its first use on a machine imports torch."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
-        self._tokenize = _tokenizer(checkpoint_of(recipe))
-        self._model = load_model(recipe)
+    def __init__(self, recipe: Recipe, threads: int | None = None) -> None:
+        self.recipe, checkpoint = recipe, checkpoint_of(recipe)
 
-    @torch.inference_mode()
+        def build() -> "nn.Module":
+            from uiscope.encoding.token_tower import TokenTower
+            from uiscope.encoding.towers import load_model
+
+            return TokenTower(load_model(recipe))
+
+        with ThreadPoolExecutor(1) as beside:  # A large vocabulary loads as slowly as the tower.
+            tokens = beside.submit(Tokens, checkpoint)
+            network = runtime.Network(
+                key=repr(("text tower", recipe.weights_sha256, recipe.quick_gelu)),
+                build=build,
+                shape=(context_length(checkpoint),),
+                dtype="int32",
+                samples=lambda: np.stack(list(map(tokens.result(), _SAMPLES))),
+                least_cosine=_LEAST_COSINE,
+            )
+            self._run = runtime.load(network, "cpu", threads)
+        self._tokens = tokens.result()
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """(len(texts), dim) unit embeddings. Text beyond the model's context, some 60 words, is left out."""
-        embeddings = np.empty((len(texts), self.recipe.dim), np.float32)
-        for start in range(0, len(texts), _BATCH):
-            tokens = self._tokenize([text[:_MOST_CHARACTERS] for text in texts[start : start + _BATCH]])
-            embeddings[start : start + _BATCH] = self._model.encode_text(tokens).numpy()
-        return unit(embeddings)
-
-
-def _tokenizer(checkpoint: Checkpoint) -> Tokenize:
-    """open_clip's own needs transformers, and a `config.json` that SigLIP2's repository does not have."""
-    config = checkpoint.text_config
-    length, options = config.get("context_length", 77), config.get("tokenizer_kwargs", {})
-    files = checkpoint.tokenizer_files()
-    if not files:
-        return open_clip.SimpleTokenizer(context_length=length, **options)
-    vocabulary, settings = files
-    tokenizer, special = Tokenizer.from_file(str(vocabulary)).compile(), json.loads(settings.read_bytes())
-
-    def special_id(role: str) -> Any:
-        token = special[role]
-        return tokenizer.token_to_id(token if isinstance(token, str) else token["content"])
-
-    padding, truncation = Padding(length=length, pad_id=special_id("pad_token")), Truncation(length)
-    clean = open_clip.tokenizer.get_clean_fn(options.get("clean", "whitespace"))
-
-    def tokenize(texts: list[str]) -> torch.Tensor:
-        encodings = (tokenizer.encode(clean(text), padding=padding, truncation=truncation) for text in texts)
-        tokens = torch.tensor([encoding.ids for encoding in encodings])
-        if options.get("strip_sep_token"):
-            tokens[tokens == special_id("sep_token")] = special_id("pad_token")
-        return tokens
-
-    return tokenize
+        if not texts:
+            return np.empty((0, self.recipe.dim), np.float32)
+        return unit(self._run(list(map(self._tokens, texts))))
