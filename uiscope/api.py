@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from uiscope.index.exporting import Export, export
 from uiscope.index.snapshot import Snapshot
@@ -32,7 +32,8 @@ class Index:
 
     A set is named by its id, or by `app` or `app/platform` for the newest version. Anything else, and any
     `Path`, is a folder of new screenshots, whose `platform` picks the device frame if the recipe draws one.
-    With `html`, a method also writes its answer there as a page.
+    With `html`, a method also writes its answer there as a page. A search of a very large index goes by a
+    shortlist, unless `exact` is true.
 
     >>> index = Index.open("s3://bucket/index")
     >>> index.apps("antennapod", k=3, where="category=Music").results[0].set
@@ -60,13 +61,14 @@ class Index:
         ignore: Names = (),
         only: Names = (),
         flow: bool = False,
+        exact: bool = False,
         platform: str | None = None,
         html: Location | None = None,
     ) -> SimilarApps:
-        """The `k` other apps nearest to `query`, exactly; with `all_sets`, the nearest sets of any app."""
+        """The `k` other apps nearest to `query`; with `all_sets`, the nearest sets of any app."""
         subject = load_subject(self.snapshot, query, platform)
         emphasis = Emphasis(_several(focus), _several(ignore), _several(only))
-        answer = similar_apps(self.snapshot, subject, k, all_sets, _several(where), emphasis, flow)
+        answer = similar_apps(self.snapshot, subject, k, all_sets, _several(where), emphasis, flow, exact)
         if html:
             from uiscope.reports.retrieval import write_apps_page
 
@@ -148,6 +150,7 @@ class Index:
         not_screen: Sequence[tuple[str, str]] = (),
         where: Names = (),
         fold: bool = True,
+        exact: bool = False,
         platform: str | None = None,
         html: Location | None = None,
     ) -> ScreenSearch:
@@ -161,7 +164,7 @@ class Index:
                 terms += screen_terms(snapshot, subject, pattern, negative)
         terms += text_terms(snapshot.recipe, _several(text))
         terms += text_terms(snapshot.recipe, _several(not_text), negative=True)
-        answer = search_screens(snapshot, terms, k, _several(where), fold)
+        answer = search_screens(snapshot, terms, k, _several(where), fold, exact)
         if html:
             from uiscope.reports.screens import write_screens_page
 
@@ -181,11 +184,17 @@ class Index:
         names = read_labels(Path(labels)) if isinstance(labels, str | Path) else labels
         return classify(self.snapshot, load_subject(self.snapshot, query, platform), names, prompts, k)
 
-    def pairs(self, *, ray_address: str | None = None) -> "PairsRun":
-        """Solve and store the pairs that have no distance yet, on Ray, and move on to that snapshot."""
+    def pairs(
+        self, keep: int | Literal["all"] | None = None, *, ray_address: str | None = None
+    ) -> "PairsRun":
+        """Solve and store the pairs that have no distance yet, on Ray, and move on to that snapshot.
+
+        With a number to `keep`, a set keeps only the sets as near as that many other apps. Left out, it is the
+        index's own, and at first "all".
+        """
         from uiscope.pipelines.pairs import solve_pairs
 
-        run = solve_pairs(self.snapshot, ray_address)
+        run = solve_pairs(self.snapshot, ray_address, keep)
         self.snapshot = Snapshot.open(self.snapshot.store.uri, run.snapshot)
         return run
 

@@ -40,7 +40,7 @@ def test_every_snapshot_opens_whole(index, number, screens):
 def test_its_history_and_caches_still_serve(index, cli):
     assert cli("verify", index, "--all")["damaged"] == []
     assert cli("info", index)["excluded"] == ["forkdash"]
-    assert cli("pairs", index) == {"snapshot": 4, "pairs": 3, "computed": 0}
+    assert cli("pairs", index) == {"snapshot": 4, "pairs": 3, "computed": 0, "nearest": None}
     assert cli("rollback", index, 2)["snapshot"] == 5
 
 

@@ -119,8 +119,8 @@ def test_pairs_are_stored_and_only_changed_ones_solved_again(
     import_sets(SETS, index=location)
     assert "uiscope pairs" in cli("export", location, "pairs", tmp_path / "pairs.parquet", status=2)
     solved = ranking(Index.open(location).apps("bank/ios"))
-    assert cli("pairs", location) == {"snapshot": 2, "pairs": 66, "computed": 66}
-    assert cli("pairs", location) == {"snapshot": 2, "pairs": 66, "computed": 0}
+    assert cli("pairs", location) == {"snapshot": 2, "pairs": 66, "computed": 66, "nearest": None}
+    assert cli("pairs", location) == {"snapshot": 2, "pairs": 66, "computed": 0, "nearest": None}
     assert [(row.set, row.distance) for row in Index.open(location).apps("bank/ios").results] == solved
 
     cli("export", location, "pairs", tmp_path / "pairs.parquet")

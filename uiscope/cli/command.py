@@ -62,6 +62,10 @@ def add_where(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_exact(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--exact", action="store_true", help="use no shortlist, however large the index")
+
+
 def add_html(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", metavar="FILE", help="also write a page with the screens on it")
 
@@ -96,6 +100,11 @@ def say_some(heading: str, lines: Sequence[str]) -> None:
             say(f"  {line}")
         if len(lines) > _MOST_LINES_SAID:
             say("  ... and more, which --json lists")
+
+
+def say_shortlisted(exact: bool) -> None:
+    if not exact:
+        say("These are the nearest of a shortlist. --exact searches the whole index.")
 
 
 def say_left_out(files: Sequence["Rejected"]) -> None:

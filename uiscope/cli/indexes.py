@@ -4,7 +4,16 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import Arguments, Commands, add_command, add_index, add_ray_address, say, say_some
+from uiscope.cli.command import (
+    Arguments,
+    Commands,
+    add_command,
+    add_index,
+    add_ray_address,
+    positive,
+    say,
+    say_some,
+)
 
 if TYPE_CHECKING:
     from uiscope.index.exporting import Export
@@ -35,8 +44,19 @@ def register(commands: Commands) -> None:
 
     add_index(add_command(commands, "info", "Show what an index holds.", _info, _show_info))
 
-    pairs = add_command(commands, "pairs", "Store the distance between every two sets.", _pairs, _show_pairs)
+    pairs = add_command(commands, "pairs", "Store the distances between sets.", _pairs, _show_pairs)
     add_index(pairs)
+    keep = pairs.add_argument_group(
+        "which to keep (default: as before, and at first all)"
+    ).add_mutually_exclusive_group()
+    keep.add_argument(
+        "--nearest",
+        dest="keep",
+        type=positive,
+        metavar="K",
+        help="for each set, those as near as its K nearest other apps",
+    )
+    keep.add_argument("--all", dest="keep", action="store_const", const="all", help="every two sets")
     add_ray_address(pairs)
 
     export = add_command(commands, "export", "Write a table of an index to a file.", _export, _show_export)
@@ -189,11 +209,16 @@ def _show_info(info: "Info") -> None:
 def _pairs(arguments: Arguments) -> "PairsRun":
     from uiscope.api import Index
 
-    return Index.open(arguments.index).pairs(ray_address=arguments.ray_address)
+    return Index.open(arguments.index).pairs(arguments.keep, ray_address=arguments.ray_address)
 
 
 def _show_pairs(run: "PairsRun") -> None:
-    say(f"Snapshot {run.snapshot} stores all {run.pairs:,} pairs; {run.computed:,} were computed now.")
+    kept = (
+        f"{run.pairs:,} pairs, for each set's {run.nearest} nearest apps"
+        if run.nearest
+        else f"all {run.pairs:,} pairs"
+    )
+    say(f"Snapshot {run.snapshot} stores {kept}; {run.computed:,} were computed now.")
 
 
 def _export(arguments: Arguments) -> "Export":

@@ -8,6 +8,7 @@ from uiscope.cli.command import (
     Arguments,
     Commands,
     add_command,
+    add_exact,
     add_html,
     add_index,
     add_platform,
@@ -16,6 +17,7 @@ from uiscope.cli.command import (
     print_table,
     say,
     say_left_out,
+    say_shortlisted,
 )
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ def register(commands: Commands) -> None:
     apps.add_argument("-k", type=positive, default=10, metavar="N", help="how many (default: 10)")
     apps.add_argument("--all-sets", action="store_true", help="rank every set, not one row per other app")
     add_where(apps)
+    add_exact(apps)
     _add_query_options(apps)
 
     compare = add_command(
@@ -69,6 +72,7 @@ def _apps(arguments: Arguments) -> "SimilarApps":
         arguments.k,
         all_sets=arguments.all_sets,
         where=arguments.where,
+        exact=arguments.exact,
         **_query_options(arguments),
     )
 
@@ -84,6 +88,7 @@ def _show_apps(answer: "SimilarApps") -> None:
                 for row in answer.results
             ],
         )
+        say_shortlisted(answer.exact)
     else:
         say(f"There is nothing to compare {answer.query} with.")
     say_left_out(answer.rejected)

@@ -8,6 +8,7 @@ from uiscope.cli.command import (
     Arguments,
     Commands,
     add_command,
+    add_exact,
     add_html,
     add_index,
     add_platform,
@@ -16,6 +17,7 @@ from uiscope.cli.command import (
     print_table,
     say,
     say_left_out,
+    say_shortlisted,
 )
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ def register(commands: Commands) -> None:
     screens.add_argument("-k", type=positive, default=10, metavar="N", help="how many (default: 10)")
     screens.add_argument("--no-fold", action="store_true", help="list near-duplicates one by one")
     add_where(screens)
+    add_exact(screens)
     add_platform(screens)
     add_html(screens)
 
@@ -67,6 +70,7 @@ def _screens(arguments: Arguments) -> "ScreenSearch":
         k=arguments.k,
         where=arguments.where,
         fold=not arguments.no_fold,
+        exact=arguments.exact,
         platform=arguments.platform,
         html=arguments.html,
     )
@@ -80,6 +84,7 @@ def _show_screens(answer: "ScreenSearch") -> None:
         ["distance", "set", "screen", "near-duplicates"],
         [[row.distance, row.set, row.screen, row.duplicates or ""] for row in answer.results],
     )
+    say_shortlisted(answer.exact)
 
 
 def _classify(arguments: Arguments) -> "Classification":

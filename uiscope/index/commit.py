@@ -16,7 +16,16 @@ from uiscope.index.manifest import Manifest, SetEntry, manifest_key, projection_
 from uiscope.storage.store import Missing, StorageFault, Store
 
 _ATTEMPTS = 30
-PART_FOLDERS = ("screens", "embeddings", "thumbnails", "attention", "distances", "rejects", "condemned")
+PART_FOLDERS = (
+    "screens",
+    "embeddings",
+    "thumbnails",
+    "attention",
+    "distances",
+    "nearest",
+    "rejects",
+    "condemned",
+)
 _PROBE = "probes/create-only"
 _FOLDERS = (*PART_FOLDERS, "manifests", "projections", "probes", "runs", "reports")
 

@@ -22,8 +22,9 @@ def write_distances(
     store: Store, recipe: Recipe, digests: Sequence[str], left: Indices, right: Indices, distances: Distances
 ) -> str:
     """Store the distances between the sets with `digests[left]` and `digests[right]`."""
-    names = pa.array(digests)
-    table = pa.table({"a": names.take(left), "b": names.take(right), "distance": distances})
+    names, codes = np.unique(digests, return_inverse=True)
+    a, b = (pa.DictionaryArray.from_arrays(codes[side].astype(np.int32), names) for side in (left, right))
+    table = pa.table({"a": a, "b": b, "distance": distances})
     return write_part(store, distances_folder(recipe), [table], compress=True)
 
 

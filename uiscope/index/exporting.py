@@ -1,6 +1,5 @@
 """Write an index's screens, sets or pairs as Parquet or CSV."""
 
-import json
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from uiscope.errors import InputError, unknown
 from uiscope.ids import SetId
 from uiscope.index.manifest import SetEntry
+from uiscope.index.mapped import release
 from uiscope.index.parts import matrix_column
 from uiscope.index.screens import read_tables
 from uiscope.index.snapshot import Snapshot
@@ -68,18 +69,28 @@ def _screens(snapshot: Snapshot, span: slice) -> pa.Table:
     columns = _ids(entries) | {name: stored[name] for name in stored.column_names}
     columns["embedding"] = matrix_column(snapshot.raw_embeddings.vectors[rows])
     columns["vector"] = matrix_column(snapshot.vectors.vectors[rows])
+    release(snapshot.raw_embeddings.vectors)  # Those of the batch before.
+    release(snapshot.vectors.vectors)
     return pa.table(_with_metadata(snapshot, entries, columns))
 
 
 def _pairs(snapshot: Snapshot, span: slice) -> pa.Table:
-    matrix = snapshot.stored_distances
-    if len(snapshot.sets) == 1:
-        matrix = np.zeros((1, 1))
-    if matrix is None or np.isnan(matrix[span]).any():
+    """Each pair once; or where only the nearest are stored, each set `a`'s list, nearest first."""
+    lists, matrix = (
+        snapshot.neighbours,
+        snapshot.stored_distances if len(snapshot.sets) > 1 else np.zeros((1, 1)),
+    )
+    if lists and not np.isnan(lists.reach).any():
+        own = np.arange(*np.searchsorted(lists.owners, [span.start, span.stop]))
+        own = own[np.lexsort((lists.distances[own], lists.owners[own]))]
+        a, b, distances = lists.owners[own], lists.others[own], lists.distances[own]
+    elif matrix is not None and not np.isnan(matrix[span]).any():
+        a, b = np.nonzero(np.triu(np.ones(matrix[span].shape, bool), span.start + 1))
+        a, distances = a + span.start, matrix[span][a, b]
+    else:
         raise InputError(f"Not every pair has been solved. First run: uiscope pairs {snapshot.store.uri}")
-    a, b = np.nonzero(np.triu(np.ones(matrix[span].shape, bool), span.start + 1))
     ids = pa.array([str(entry.id) for entry in snapshot.sets])
-    return pa.table({"a": ids.take(a + span.start), "b": ids.take(b), "distance": matrix[span][a, b]})
+    return pa.table({"a": ids.take(a), "b": ids.take(b), "distance": distances})
 
 
 _TABLES = {"screens": _screens, "sets": _sets, "pairs": _pairs}
@@ -113,9 +124,16 @@ def _write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:
 def _write_csv(path: Path, tables: Iterator[pa.Table]) -> None:
     first = next(tables)
     rows = (
-        [json.dumps(cell) if isinstance(cell, list) else cell for cell in row.values()]
+        row
         for table in chain([first], tables)
         for batch in table.to_batches(1024)
-        for row in batch.to_pylist()
+        for row in zip(*map(_cells, batch.columns), strict=True)
     )
     write_csv(path, first.column_names, rows)
+
+
+def _cells(column: pa.Array) -> list[object]:
+    """A vector is a JSON list, in the fewest digits that give each float32 back."""
+    if not pa.types.is_fixed_size_list(column.type):
+        return column.to_pylist()
+    return [f"[{numbers}]" for numbers in pc.binary_join(column.cast(pa.list_(pa.string())), ",").to_pylist()]

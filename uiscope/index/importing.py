@@ -3,8 +3,9 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +14,12 @@ import pyarrow.parquet as pq
 
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure, InputError
-from uiscope.ids import SetId, fold
-from uiscope.index.commit import apply_changes, check_same_recipe, commit, open_for_writing
+from uiscope.ids import SetId
+from uiscope.index.commit import SetChange, apply_changes, check_same_recipe, commit, open_for_writing
 from uiscope.index.manifest import Manifest
+from uiscope.index.parts import in_threads
 from uiscope.index.products import Shelves
-from uiscope.index.screens import NewSet, Screen, content_digest, write_sets
+from uiscope.index.screens import SETS_PER_FILE, NewSet, Screen, content_digest, write_sets
 from uiscope.storage.store import Location, Missing, open_store
 from uiscope.tables import column_name
 from uiscope.transport.sets import MAX_SCREENS, Vectors
@@ -25,6 +27,7 @@ from uiscope.transport.sets import MAX_SCREENS, Vectors
 _REQUIRED = (*SetId._fields, "screen", "embedding")
 _NOT_METADATA = (*_REQUIRED, "set", "uri", "sha256", "vector")
 _ROWS_PER_PART = 1024
+_set_id = lru_cache(_ROWS_PER_PART)(SetId.of)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,13 @@ class _Rows:
     hashes: list[str]
 
 
+@dataclass(frozen=True)
+class _Surveyed:
+    digest: str
+    screens: int
+    metadata: dict[str, str]
+
+
 def import_vectors(file: Location, index: Location) -> ImportRun:
     """Each set in the Parquet `file` is added, or replaces the one with its id.
 
@@ -55,43 +65,63 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
     latest = open_for_writing(store)
     source = open_store(file).uri
     # A first pass checks every row, so that a bad file writes nothing and an unchanged set is left alone.
-    hashes, metadata, recipe = _survey(source)
+    sets, recipe = _survey(source)
     base = latest or Manifest(recipe)
     check_same_recipe(store, base.recipe, recipe)
-    changed = set()
-    for key, found in hashes.items():
-        old, digest = base.sets.get(key), content_digest(key, found)
-        if base.excludes(key, digest):
+    changed = {}
+    for key, found in sets.items():
+        old = base.sets.get(key)
+        if base.excludes(key, found.digest):
             raise InputError(
                 f"{key} was removed or rolled back. To import it, first run: uiscope lift INDEX NAME"
             )
-        if old is None or (old.digest, old.metadata) != (digest, metadata[key]):
-            changed.add(key)
+        if old is None or (old.digest, old.metadata) != (found.digest, found.metadata):
+            changed[key] = found
 
-    screens: dict[SetId, list[Screen]] = defaultdict(list)
-    for rows in _read(source) if changed else ():
-        chosen = [row for row, key in enumerate(rows.sets) if key in changed]
-        refs = Shelves(store, recipe).put_embeddings(
-            [rows.hashes[row] for row in chosen], rows.embeddings[chosen]
-        )
-        for row in chosen:
-            sha256 = rows.hashes[row]
-            screen = Screen(
-                rows.screens[row], source, 0, "", sha256, {"embedding": refs["embedding", sha256]}
-            )
-            screens[rows.sets[row]].append(screen)
-    new_sets = [NewSet(key, screens[key], source, "", None, metadata[key]) for key in sorted(screens)]
-    changes = write_sets(store, base, new_sets)
+    changes = _write(source, Shelves(store, recipe), base, changed) if changed else []
     manifest = commit(store, recipe, "import", lambda latest: apply_changes(store, base, latest, changes))
     if lost := [change.id for change in changes if manifest.sets.get(change.id) != change.after]:
         raise Failure(
             f"Another writer changed {lost[0]} first, so {len(lost)} sets were not imported. Run it again."
         )
-    return ImportRun(manifest.number, len(manifest.sets), manifest.screens, sum(map(len, hashes.values())))
+    rows = sum(found.screens for found in sets.values())
+    return ImportRun(manifest.number, len(manifest.sets), manifest.screens, rows)
 
 
-def _survey(source: str) -> tuple[dict[SetId, dict[str, str]], dict[SetId, dict[str, str]], Recipe]:
-    """Each set's hashes by screen, its metadata, and the recipe."""
+def _write(source: str, shelves: Shelves, base: Manifest, sets: Mapping[SetId, _Surveyed]) -> list[SetChange]:
+    """Write the embeddings of `sets`, and each set's screens once all of them have gone by."""
+
+    def put(rows: _Rows) -> list[tuple[SetId, Screen]]:
+        chosen = [row for row, key in enumerate(rows.sets) if key in sets]
+        hashes = [rows.hashes[row] for row in chosen]
+        refs = shelves.put_embeddings(hashes, rows.embeddings[chosen])
+        return [
+            (
+                rows.sets[row],
+                Screen(rows.screens[row], source, 0, "", sha, {"embedding": refs["embedding", sha]}),
+            )
+            for row, sha in zip(chosen, hashes, strict=True)
+        ]
+
+    unfinished: dict[SetId, list[Screen]] = defaultdict(list)
+    finished: list[NewSet] = []
+    changes: list[SetChange] = []
+    for screens in in_threads(put, _read(source)):
+        for key, screen in screens:
+            unfinished[key].append(screen)
+            if len(unfinished[key]) == sets[key].screens:
+                finished.append(NewSet(key, unfinished.pop(key), source, "", None, sets[key].metadata))
+            if len(finished) == SETS_PER_FILE:
+                changes += write_sets(shelves.store, base, finished)
+                finished = []
+    changes += write_sets(shelves.store, base, finished)
+    written = {change.id: change.after.digest for change in changes if change.after}
+    if unfinished or written != {key: found.digest for key, found in sets.items()}:
+        raise Failure(f"{source} changed while it was being read, so nothing was imported. Run it again.")
+    return changes
+
+
+def _survey(source: str) -> tuple[dict[SetId, _Surveyed], Recipe]:
     hashes: dict[SetId, dict[str, str]] = defaultdict(dict)
     values: dict[SetId, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     dim = 0
@@ -112,7 +142,10 @@ def _survey(source: str) -> tuple[dict[SetId, dict[str, str]], dict[SetId, dict[
         key: {column: cell for column, (cell, *_) in values[key].items() if cell and column not in varying}
         for key in hashes
     }
-    return hashes, metadata, Recipe.imported(dim)
+    sets = {
+        key: _Surveyed(content_digest(key, found), len(found), metadata[key]) for key, found in hashes.items()
+    }
+    return sets, Recipe.imported(dim)
 
 
 def _read(source: str) -> Iterator[_Rows]:
@@ -123,37 +156,40 @@ def _read(source: str) -> Iterator[_Rows]:
             names = [column_name(name) for name in parquet.schema_arrow.names]
             if missing := [name for name in _REQUIRED if name not in names]:
                 raise InputError(f"{source} lacks the columns {', '.join(missing)}.")
-            first_row, dim = 1, None
-            for batch in parquet.iter_batches(_ROWS_PER_PART):
-                rows = _checked(dict(zip(names, batch.columns, strict=True)), source, first_row, dim)
-                first_row, dim = first_row + len(batch), rows.embeddings.shape[1]
-                yield rows
+            yield from in_threads(lambda batch: _checked(source, *batch), _batches(parquet, names))
     except Missing as error:
         raise InputError(str(error)) from error
     except pa.ArrowException as error:
         raise InputError(f"{source} is not a readable Parquet file of vectors: {error}") from error
 
 
-def _checked(columns: dict[str, pa.Array], source: str, first_row: int, dim: int | None) -> _Rows:
+def _batches(parquet: pq.ParquetFile, names: list[str]) -> Iterator[tuple[dict[str, pa.Array], int, int]]:
+    """Each batch's columns, the number of its first row, and the length of the file's first embedding."""
+    first_row, dim = 1, 0
+    for batch in parquet.iter_batches(_ROWS_PER_PART):
+        columns = dict(zip(names, batch.columns, strict=True))
+        dim = dim or pc.list_value_length(columns["embedding"])[0].as_py() or 0
+        yield columns, first_row, dim
+        first_row += len(batch)
+
+
+def _checked(source: str, columns: dict[str, pa.Array], first_row: int, dim: int) -> _Rows:
     def refuse(bad: object, problem: str) -> None:
         for row in np.flatnonzero(np.asarray(bad))[:1]:
             raise InputError(f"{source}, row {first_row + row}: {problem}.")
 
     if pa.types.is_floating(columns["version"].type):
         raise InputError(f"{source} holds versions as decimals, where 1.10 equals 1.1. Save them as text.")
-    ids = {name: list(map(fold, _texts(columns[name]))) for name in SetId._fields}
+    ids = {name: _texts(columns[name]) for name in SetId._fields}
     screens = _texts(columns["screen"])
-    refuse([not app for app in ids["app"]], "app is empty")
+    refuse([not app.strip() for app in ids["app"]], "app is empty")
     refuse([not screen for screen in screens], "screen is empty")
     for name, cells in ids.items():
         refuse(["/" in cell for cell in cells], f"{name} has a slash, which separates the parts of an id")
 
     lengths = pc.list_value_length(columns["embedding"]).fill_null(0).to_numpy()
     refuse(lengths < 2, "the embedding is missing, or shorter than 2")
-    refuse(
-        lengths != (dim or lengths[0]),
-        f"the embedding does not have {dim or lengths[0]} numbers, as the first does",
-    )
+    refuse(lengths != dim, f"the embedding does not have {dim} numbers, as the first does")
     given = (
         columns["embedding"]
         .flatten()
@@ -167,7 +203,7 @@ def _checked(columns: dict[str, pa.Array], source: str, first_row: int, dim: int
 
     plain = {name: column for name, column in columns.items() if not pa.types.is_nested(column.type)}
     return _Rows(
-        sets=list(map(SetId.of, *ids.values())),
+        sets=list(map(_set_id, *ids.values())),
         screens=screens,
         metadata={name: _texts(column) for name, column in plain.items() if name not in _NOT_METADATA},
         embeddings=embeddings,

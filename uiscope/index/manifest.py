@@ -13,7 +13,7 @@ from uiscope.ids import SetId
 from uiscope.index.parts import in_threads
 from uiscope.storage.store import Missing, Store
 
-FORMAT = 1
+FORMAT = 2
 TOMBSTONE = b'{"expired":true}'
 _LAST_NUMBER = 9_999_999_999
 _MANIFEST_KEY = re.compile(r"manifests/(\d{10})\.json")
@@ -36,6 +36,11 @@ class SetEntry:
     saliency: str | None
     metadata: dict[str, str]
 
+    @property
+    def place(self) -> str:
+        """Parts never change, so in any index the same place holds the same screens."""
+        return f"{self.file}/{self.row_group}"
+
 
 @dataclass(frozen=True)
 class SourceEntry:
@@ -44,6 +49,14 @@ class SourceEntry:
     layout: str
     layout_given: bool
     rejects: str | None
+
+
+@dataclass(frozen=True)
+class NearestEntry:
+    """The part that lists, for each set, all sets as near as its `apps` nearest other apps."""
+
+    apps: int
+    file: str
 
 
 @dataclass(frozen=True)
@@ -73,6 +86,7 @@ class Manifest:
     sets: dict[SetId, SetEntry] = field(default_factory=dict)
     sources: dict[str, SourceEntry] = field(default_factory=dict)
     distances: tuple[str, ...] = ()
+    nearest: NearestEntry | None = None
     exclusions: tuple[Exclusion, ...] = ()
     oldest: int = 1
     condemned: str | None = None
@@ -84,6 +98,10 @@ class Manifest:
     @property
     def screens(self) -> int:
         return sum(entry.screens for entry in self.sets.values())
+
+    @property
+    def stores_pairs(self) -> bool:
+        return bool(self.distances or self.nearest)
 
     @property
     def excluded(self) -> list[str]:
@@ -107,6 +125,7 @@ class Manifest:
         document["recipe"] = self.recipe.to_json()
         document["sets"] = [vars(entry) | {"id": str(key)} for key, entry in sorted(self.sets.items())]
         document["sources"] = {uri: vars(source) for uri, source in self.sources.items()}
+        document["nearest"] = self.nearest and vars(self.nearest)
         document["exclusions"] = [vars(rule) for rule in self.exclusions]
         return json.dumps(document, separators=(",", ":")).encode()
 
@@ -167,11 +186,13 @@ def read_manifest(store: Store, number: int) -> Manifest:
         entries = [
             SetEntry(**entry | {"id": SetId(*entry["id"].split("/"))}) for entry in document.pop("sets")
         ]
+        nearest = document.pop("nearest", None)  # Format 1 has none.
         return Manifest(
             recipe=Recipe.from_json(recipe, projection),
             sets={entry.id: entry for entry in entries},
             sources={uri: SourceEntry(**source) for uri, source in document.pop("sources").items()},
             distances=tuple(document.pop("distances")),
+            nearest=nearest and NearestEntry(**nearest),
             exclusions=tuple(Exclusion(**rule) for rule in document.pop("exclusions")),
             **document,
         )

@@ -2,11 +2,10 @@
 
 import hashlib
 import secrets
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -99,15 +98,24 @@ def list_parts(store: Store, folder: str) -> list[str]:
 
 
 def in_threads(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """`map` for reads that wait on a store, with a bounded number of results in memory."""
-    remaining = iter(items)
+    """`map` for work that waits on a store or lets go of the GIL, with a bounded number of results in memory."""
+    running: deque[Future[_Result]] = deque()
     with ThreadPoolExecutor(_READ_THREADS) as pool:
-        while batch := list(islice(remaining, 2 * _READ_THREADS)):
-            yield from pool.map(read, batch)
+        for item in items:
+            running.append(pool.submit(read, item))
+            if len(running) == 2 * _READ_THREADS:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
 
 def matrix_column(matrix: NDArray[np.float32]) -> pa.FixedSizeListArray:
     return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
+
+
+def row_numbers(rows: NDArray[np.int64]) -> pa.Array:
+    """For `Table.take`. `pa.array` would import pandas, which takes longer than a query."""
+    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows))])
 
 
 def as_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from uiscope.encoding.recipe import Recipe
+from uiscope.index.mapped import release
 from uiscope.index.parts import Ref, as_numpy, in_threads, matrix_column, open_part, read_groups, write_part
 from uiscope.storage.store import Store
 
@@ -20,6 +21,9 @@ Kind = Literal["embedding", "thumbnail", "attention"]
 KINDS: tuple[Kind, ...] = ("embedding", "thumbnail", "attention")
 Product = tuple[Kind, str]
 """A kind and a content key."""
+
+EMBEDDING_COLUMNS = ["embedding_file", "embedding_row"]
+"""What `gather_embeddings` needs of a screens table."""
 
 # A reader fetches whole row groups.
 ROWS_PER_GROUP: dict[Kind, int] = {"embedding": 256, "thumbnail": 4, "attention": 64}
@@ -92,8 +96,10 @@ def row_groups(table: pa.Table, size: int) -> list[pa.Table]:
     return [table.slice(start, size) for start in range(0, len(table), size)]
 
 
-def gather_embeddings(store: Store, screens: pa.Table, out: NDArray[np.float32]) -> None:
-    """Fill `out`, (screens, dim), with the embeddings that rows of a screens table point to."""
+def gather_embeddings(
+    store: Store, screens: pa.Table, out: NDArray[np.float32], into: NDArray[np.int64] | None = None
+) -> None:
+    """Fill `out`, or its rows `into`, with the embeddings that the rows of a screens table point to."""
     files = screens["embedding_file"].combine_chunks().dictionary_encode()
     codes, rows = as_numpy(files.indices), as_numpy(screens["embedding_row"])
     by_file = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
@@ -103,6 +109,8 @@ def gather_embeddings(store: Store, screens: pa.Table, out: NDArray[np.float32])
         with open_part(store, key) as part:
             table, places = read_groups(part, rows[positions], ["embedding"])
         column = table["embedding"].combine_chunks()
-        out[positions] = as_numpy(column.values).reshape(len(column), -1)[places]
+        embeddings = as_numpy(column.values).reshape(len(column), -1)[places]
+        out[positions if into is None else into[positions]] = embeddings
+        release(out)
 
     list(in_threads(read, zip(files.dictionary.to_pylist(), by_file, strict=False)))

@@ -97,6 +97,10 @@ def read_tables(store: Store, entries: Sequence[SetEntry], columns: list[str] | 
     return pa.concat_tables(tables[entry.file, entry.row_group] for entry in entries)
 
 
+def read_names(store: Store, entries: Sequence[SetEntry]) -> list[str]:
+    return read_tables(store, entries, ["screen"])["screen"].to_pylist()
+
+
 def read_screens(store: Store, entries: Sequence[SetEntry]) -> dict[SetId, list[Screen]]:
     table, start, screens = read_tables(store, entries), 0, {}
     for entry in entries:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,17 @@ from numpy.typing import NDArray
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import InputError, unknown
 from uiscope.ids import SetId, fold, version_order
+from uiscope.index import derived
 from uiscope.index.distances import Distances, read_distances
 from uiscope.index.manifest import Manifest, SetEntry, read_manifest, require_latest
-from uiscope.index.mapped import mapped_arrays, new_array, save_arrays
+from uiscope.index.mapped import Arrays, cached, mapped_arrays, save_arrays
+from uiscope.index.neighbours import Neighbours, read_neighbours
 from uiscope.index.parts import read_rows
-from uiscope.index.products import Attention, Kind, Thumbnail, gather_embeddings
-from uiscope.index.screens import Screen, read_screens, read_tables
+from uiscope.index.products import EMBEDDING_COLUMNS, Attention, Kind, Thumbnail, gather_embeddings
+from uiscope.index.screens import Screen, read_names, read_screens, read_tables
+from uiscope.index.shortlist import SHORTLIST_VERSION, Shortlist, write_shortlist
 from uiscope.storage.store import Location, Store, open_store
 from uiscope.transport.sets import PackedSets, Vectors
-
-_ROWS_PROJECTED_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,10 @@ class Lineage:
 
     apps: NDArray[np.int64]
     platforms: NDArray[np.int64]
+
+    def newest(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Of ascending `positions`, the last version of each app on each platform."""
+        return positions[np.diff(self.platforms[positions], append=-1) != 0]
 
 
 class Snapshot:
@@ -82,8 +88,23 @@ class Snapshot:
     def embeddings(self, entry: SetEntry) -> Vectors:
         """One set's raw embeddings, without loading the rest of the index."""
         embeddings = np.empty((entry.screens, self.recipe.dim), np.float32)
-        self._gather([entry], embeddings)
+        gather_embeddings(self.store, read_tables(self.store, [entry], EMBEDDING_COLUMNS), embeddings)
         return embeddings
+
+    def set_of(self, row: int) -> SetEntry:
+        """The set that a row of `vectors` belongs to."""
+        return self.sets[int(np.searchsorted(self.offsets, row, side="right")) - 1]
+
+    def names_of(self, rows: Sequence[int]) -> list[str]:
+        """The screens that these rows of `vectors` are. Only their sets are read."""
+        entries = list({entry.id: entry for entry in map(self.set_of, rows)}.values())
+        every_row = chain.from_iterable(range(span.start, span.stop) for span in map(self.rows, entries))
+        names = dict(zip(every_row, read_names(self.store, entries), strict=True))
+        return [names[row] for row in rows]
+
+    def rows(self, entry: SetEntry) -> slice:
+        first = int(self.offsets[self.position[entry.id]])
+        return slice(first, first + entry.screens)
 
     def thumbnails(self, screens: Sequence[Screen]) -> list[Thumbnail | None]:
         """None for imported vectors."""
@@ -102,18 +123,10 @@ class Snapshot:
         return Lineage(numbered(1), numbered(2))
 
     @cached_property
-    def screen_names(self) -> list[str]:
-        """One for each row of `vectors`."""
-        return read_tables(self.store, self.sets, ["screen"])["screen"].to_pylist()
-
-    @cached_property
     def raw_embeddings(self) -> PackedSets:
         """All embeddings, memory-mapped. Text shares their space."""
-
-        def write(folder: Path) -> None:
-            self._gather(self.sets, self._new_rows(folder, self.recipe.dim))
-
-        return PackedSets(mapped_arrays("embeddings", self._identity, write)["rows"], self.offsets)
+        write = partial(derived.write_embeddings, store=self.store, sets=self.sets, dim=self.recipe.dim)
+        return PackedSets(mapped_arrays("raw", self._identity, write)["rows"], self.offsets)
 
     @cached_property
     def vectors(self) -> PackedSets:
@@ -122,20 +135,40 @@ class Snapshot:
             return self.raw_embeddings
 
         def write(folder: Path) -> None:
-            rows = self._new_rows(folder, self.recipe.vector_dim)
-            for start in range(0, len(rows), _ROWS_PROJECTED_AT_ONCE):
-                span = slice(start, start + _ROWS_PROJECTED_AT_ONCE)
-                rows[span] = self.recipe.project(self.raw_embeddings.vectors[span])
+            derived.write_vectors(folder, self.raw_embeddings, self.recipe)
 
         return PackedSets(mapped_arrays("vectors", self._identity, write)["rows"], self.offsets)
 
     @cached_property
-    def sketch(self) -> dict[str, NDArray[Any]]:
+    def sketch(self) -> Arrays:
         """What the search for nearest sets bounds distances with."""
-        from uiscope.transport.search import SKETCH_VERSION, sketch
+        from uiscope.transport.search import SKETCH_VERSION
 
         identity = [SKETCH_VERSION, *self._identity]
-        return mapped_arrays("sketches", identity, lambda folder: save_arrays(folder, sketch(self.vectors)))
+        return mapped_arrays("sketches", identity, lambda folder: derived.write_sketch(folder, self.vectors))
+
+    @cached_property
+    def outlines(self) -> NDArray[np.float32]:
+        """What that search shortlists sets with."""
+        return mapped_arrays(
+            "outlines", self._identity, lambda folder: derived.write_outlines(folder, self.vectors)
+        )["rows"]
+
+    @cached_property
+    def raw_shortlist(self) -> Shortlist:
+        """Of the rows of `raw_embeddings`."""
+        return self._shortlist("raw-shortlists", self.raw_embeddings)
+
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        """Of the rows of `vectors`."""
+        return self._shortlist("shortlists", self.vectors) if self.recipe.projection else self.raw_shortlist
+
+    @cached_property
+    def neighbours(self) -> Neighbours | None:
+        """What `pairs --nearest` stored, if it ran."""
+        nearest = self.manifest.nearest
+        return read_neighbours(self.store, nearest.file, self.sets) if nearest else None
 
     @cached_property
     def stored_distances(self) -> Distances | None:
@@ -158,14 +191,11 @@ class Snapshot:
 
     @cached_property
     def _identity(self) -> list[str]:
-        return [self.recipe.digest, *(f"{entry.file}/{entry.row_group}" for entry in self.sets)]
+        return [self.recipe.digest, *(entry.place for entry in self.sets)]
 
-    def _new_rows(self, folder: Path, dim: int) -> Vectors:
-        return new_array(folder / "rows.npy", (int(self.offsets[-1]), dim))
-
-    def _gather(self, entries: Sequence[SetEntry], out: Vectors) -> None:
-        gather_embeddings(
-            self.store, read_tables(self.store, entries, ["embedding_file", "embedding_row"]), out
+    def _shortlist(self, kind: str, space: PackedSets) -> Shortlist:
+        return cached(
+            kind, [SHORTLIST_VERSION, *self._identity], partial(write_shortlist, sets=space), Shortlist
         )
 
     def _products(self, kind: Kind, screens: Sequence[Screen]) -> list[dict[str, Any] | None]:

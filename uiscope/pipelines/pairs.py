@@ -1,16 +1,20 @@
-"""Solve every pair of sets that has no stored distance yet, in blocks, as Ray tasks."""
+"""Store the distances of all pairs of sets, or of the nearest. Ray tasks solve those that are missing."""
 
 import time
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from uiscope.errors import InputError
 from uiscope.index.commit import commit
 from uiscope.index.condemned import lost_since, read_condemned
 from uiscope.index.distances import distances_folder, read_distances, write_distances
-from uiscope.index.manifest import Manifest
+from uiscope.index.manifest import Manifest, NearestEntry
+from uiscope.index.neighbours import Neighbours, write_neighbours
 from uiscope.index.parts import list_parts
 from uiscope.index.snapshot import Snapshot
+from uiscope.pipelines.nearest import is_current, renew
 from uiscope.pipelines.races import starting_over
 from uiscope.pipelines.tasks import ray_mapper
 from uiscope.progress import progress_bar
@@ -22,18 +26,52 @@ _SECONDS_BETWEEN_PARTS = 20
 
 @dataclass(frozen=True)
 class PairsRun:
+    """`nearest` is the number of other apps that each set's list reaches, or None if all pairs are stored."""
+
     snapshot: int
     pairs: int
     computed: int
+    nearest: int | None = None
 
 
-def solve_pairs(snapshot: Snapshot, ray_address: str | None = None) -> PairsRun:
-    """Store the distance of every pair. Ray starts only if one is missing."""
-    store = snapshot.store
-    return starting_over(store, snapshot.manifest, lambda base: _attempt(Snapshot(store, base), ray_address))
+def solve_pairs(
+    snapshot: Snapshot, ray_address: str | None = None, keep: int | Literal["all"] | None = None
+) -> PairsRun:
+    """`keep` is "all", a number of nearest apps, or None for the index's own. Ray starts only if needed."""
+    if not (keep in (None, "all") or (isinstance(keep, int) and keep > 0)):
+        raise InputError(f'Keep "all" pairs, or a number of nearest apps above 0, not {keep!r}.')
+
+    def attempt(base: Manifest) -> PairsRun:
+        apps = keep or (base.nearest.apps if base.nearest else "all")
+        now = Snapshot(snapshot.store, base)
+        return _store_all(now, ray_address) if apps == "all" else _store_nearest(now, apps, ray_address)
+
+    return starting_over(snapshot.store, snapshot.manifest, attempt)
 
 
-def _attempt(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
+def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> PairsRun:
+    store, own = snapshot.store, snapshot.manifest.nearest
+    lists = snapshot.neighbours if own and own.apps == apps else None
+    if lists and is_current(snapshot, lists, apps):
+        return PairsRun(snapshot.number, len(lists.distances), 0, apps)
+    with ray_mapper(ray_address) as fan_out:
+        renewal = renew(snapshot, lists or Neighbours.none(len(snapshot.sets)), apps, fan_out)
+    file = write_neighbours(store, snapshot.sets, renewal.lists)
+
+    def change(latest: Manifest) -> Manifest:
+        _check_not_condemned(snapshot, latest, [file])
+        return replace(latest, nearest=NearestEntry(apps, file), distances=())
+
+    manifest = commit(store, snapshot.recipe, "pairs", change)
+    return PairsRun(manifest.number, len(renewal.lists.distances), renewal.solved, apps)
+
+
+def _check_not_condemned(snapshot: Snapshot, latest: Manifest, files: list[str]) -> None:
+    if lost_since(snapshot.store, snapshot.manifest, latest, files):
+        raise Missing("A gc condemned distances that this run had yet to commit.")
+
+
+def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
     store, own = snapshot.store, snapshot.manifest.distances
     unusable = {*own, *read_condemned(store, snapshot.manifest)}
     spare = [file for file in list_parts(store, distances_folder(snapshot.recipe)) if file not in unusable]
@@ -44,10 +82,9 @@ def _attempt(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
         files += _solve(snapshot, list(blocks_of(unsolved)), computed, ray_address)
 
     def change(latest: Manifest) -> Manifest:
-        if lost_since(store, snapshot.manifest, latest, files):
-            raise Missing("A gc condemned distances that this run had yet to commit.")
+        _check_not_condemned(snapshot, latest, files)
         added_meanwhile = [file for file in latest.distances if file not in own]
-        return replace(latest, distances=tuple(dict.fromkeys(files + added_meanwhile)))
+        return replace(latest, distances=tuple(dict.fromkeys(files + added_meanwhile)), nearest=None)
 
     manifest = commit(store, snapshot.recipe, "pairs", change)
     return PairsRun(manifest.number, len(matrix) * (len(matrix) - 1) // 2, computed)

@@ -1,17 +1,22 @@
 """Which apps are most like this one?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uiscope.catalogue.listing import Rejected
 from uiscope.errors import InputError
+from uiscope.index.distances import Distances, Indices
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.emphasis import Emphasis
 from uiscope.queries.filters import matching_sets
 from uiscope.queries.subject import Subject
+from uiscope.transport.outlines import guess_distances
+
+_MOST_COSTS_SCANNED = 40_000_000  # Pairs of screens, which take about 70 ms to bound.
+_LISTED_PER_RESULT = 32
+_FEWEST_LISTED_FOR = 10
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,20 @@ class SimilarSet:
 
 @dataclass(frozen=True)
 class SimilarApps:
-    """Nearest first. `exact` says that solving every candidate would give the same list."""
+    """Nearest first. Distances are always exact, and `exact` says that no candidate was passed over."""
 
     snapshot: int
     query: str
     exact: bool
     results: list[SimilarSet]
     rejected: list[Rejected]
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    positions: Indices
+    distances: Distances
+    exact: bool = True
 
 
 def similar_apps(
@@ -41,11 +53,13 @@ def similar_apps(
     where: Sequence[str] = (),
     emphasis: Emphasis = Emphasis(),
     flow: bool = False,
+    exact: bool = False,
 ) -> SimilarApps:
     """The `k` other apps nearest to `query` by optimal transport, each by the nearest of its newest versions.
 
     `all_sets` ranks every set but the query instead. With `flow`, the query is matched into the best part
-    of each set. `where` filters first, so the newest version is the newest that passes.
+    of each set. `where` filters first, so the newest version is the newest that passes. Unless `exact`, a
+    search of very many sets solves only a shortlist of them.
     """
     if k < 1:
         raise InputError(f"k must be 1 or more, not {k}.")
@@ -53,31 +67,19 @@ def similar_apps(
     candidates = _candidates(snapshot, query, all_sets, where)
     groups = candidates if all_sets else snapshot.lineage.apps[candidates]
 
-    stored = _stored_distances(snapshot, query, candidates) if weights is None and not flow else None
-    if stored is None:
-        from uiscope.transport.search import nearest
-
-        found = nearest(
-            query.vectors, snapshot.vectors, snapshot.sketch, candidates, k, groups, weights, flow
-        )
-        positions, distances = found.indices, found.distances
-    else:
-        order = np.argsort(stored, kind="stable")
-        best = order[np.sort(np.unique(groups[order], return_index=True)[1])][:k]
-        positions, distances = candidates[best], stored[best]
-
+    found = _stored(snapshot, query, candidates, groups, k) if weights is None and not flow else None
+    if not (found or exact or flow):
+        found = _shortlisted(snapshot, query, candidates, groups, k, weights)
+    found = found or _solved(snapshot, query, candidates, groups, k, weights, flow)
+    entries = (snapshot.sets[position] for position in found.positions)
     results = [
-        SimilarSet(str(entry.id), float(distance), entry.screens, entry.metadata)
-        for entry, distance in zip(
-            (snapshot.sets[position] for position in positions), distances, strict=True
-        )
+        SimilarSet(str(entry.id), distance, entry.screens, entry.metadata)
+        for entry, distance in zip(entries, found.distances.tolist(), strict=True)
     ]
-    return SimilarApps(snapshot.number, query.name, True, results, query.rejected)
+    return SimilarApps(snapshot.number, query.name, found.exact, results, query.rejected)
 
 
-def _candidates(
-    snapshot: Snapshot, query: Subject, all_sets: bool, where: Sequence[str]
-) -> NDArray[np.int64]:
+def _candidates(snapshot: Snapshot, query: Subject, all_sets: bool, where: Sequence[str]) -> Indices:
     """Positions in `snapshot.sets`. With stored distances, a loop over the sets would be most of the time."""
     passing = np.arange(len(snapshot.sets))
     if where:
@@ -89,14 +91,64 @@ def _candidates(
         return passing if own is None else passing[passing != own]
     if own is not None:
         passing = passing[lineage.apps[passing] != lineage.apps[own]]
-    return passing[np.diff(lineage.platforms[passing], append=-1) != 0]  # The newest is the last of its run.
+    return lineage.newest(passing)
 
 
-def _stored_distances(
-    snapshot: Snapshot, query: Subject, candidates: NDArray[np.int64]
-) -> NDArray[np.float64] | None:
-    """None unless every candidate's is stored."""
-    if query.entry is None or snapshot.stored_distances is None:
+def _stored(
+    snapshot: Snapshot, query: Subject, candidates: Indices, groups: Indices, k: int
+) -> _Found | None:
+    """None unless what is stored proves the answer. A list of nearest sets may end before the k-th."""
+    if query.entry is None:
         return None
-    distances = snapshot.stored_distances[snapshot.position[query.entry.id], candidates]
-    return None if np.isnan(distances).any() else distances
+    own = snapshot.position[query.entry.id]
+    if snapshot.stored_distances is not None:
+        distances = snapshot.stored_distances[own, candidates]
+    elif snapshot.neighbours:
+        distances = snapshot.neighbours.row(own)[candidates]
+    else:
+        return None
+    order = np.argsort(distances, kind="stable")
+    best = order[np.sort(np.unique(groups[order], return_index=True)[1])][:k]
+    if np.isnan(distances).any() or np.isinf(distances[best]).any():
+        return None
+    return _Found(candidates[best], distances[best])
+
+
+def _shortlisted(
+    snapshot: Snapshot,
+    query: Subject,
+    candidates: Indices,
+    groups: Indices,
+    k: int,
+    weights: Distances | None,
+) -> _Found | None:
+    """Search the likeliest candidates, and more until the winners come from well inside them.
+
+    None where searching them all is about as quick.
+    """
+    if len(query.vectors) * np.diff(snapshot.offsets)[candidates].sum() <= _MOST_COSTS_SCANNED:
+        return None
+    guesses = guess_distances(np.average(query.vectors, axis=0, weights=weights), snapshot.outlines)
+    order, count = np.argsort(guesses[candidates]), _LISTED_PER_RESULT * max(k, _FEWEST_LISTED_FOR)
+    while 2 * count < len(candidates):
+        listed = order[:count]
+        found = _solved(snapshot, query, candidates[listed], groups[listed], k, weights)
+        if np.isin(found.positions, candidates[listed[: count // 2]]).sum() == k:
+            return replace(found, exact=False)
+        count *= 2
+    return None
+
+
+def _solved(
+    snapshot: Snapshot,
+    query: Subject,
+    candidates: Indices,
+    groups: Indices,
+    k: int,
+    weights: Distances | None,
+    flow: bool = False,
+) -> _Found:
+    from uiscope.transport.search import nearest
+
+    found = nearest(query.vectors, snapshot.vectors, snapshot.sketch, candidates, k, groups, weights, flow)
+    return _Found(found.indices, found.distances)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from uiscope.consistency.likeness import OtherApps
 from uiscope.consistency.reference import spread_rows
@@ -14,7 +13,8 @@ from uiscope.consistency.uniformity import size_free_uniformity
 from uiscope.ids import fold
 from uiscope.index.manifest import SetEntry
 from uiscope.index.mapped import mapped_arrays, save_arrays
-from uiscope.index.products import gather_embeddings
+from uiscope.index.parts import row_numbers
+from uiscope.index.products import EMBEDDING_COLUMNS, gather_embeddings
 from uiscope.index.screens import read_tables
 from uiscope.index.snapshot import Snapshot, newest
 from uiscope.queries.subject import Subject
@@ -115,15 +115,13 @@ def _samples(snapshot: Snapshot, entries: Sequence[SetEntry], most: int) -> Iter
         return
     starts = np.cumsum([0, *(entry.screens for entry in entries[:-1])])
     rows = [start + spread_rows(entry.screens, most) for start, entry in zip(starts, entries, strict=True)]
-    table = read_tables(snapshot.store, entries, ["embedding_file", "embedding_row"])
+    table = read_tables(snapshot.store, entries, EMBEDDING_COLUMNS)
     embeddings = np.empty((sum(map(len, rows)), snapshot.recipe.dim), np.float32)
-    # `pa.array` would import pandas, which takes longer than the check.
-    taken = pa.Array.from_buffers(pa.int64(), len(embeddings), [None, pa.py_buffer(np.concatenate(rows))])
-    gather_embeddings(snapshot.store, table.take(taken), embeddings)
+    gather_embeddings(snapshot.store, table.take(row_numbers(np.concatenate(rows))), embeddings)
     yield from np.split(
         snapshot.recipe.project(embeddings), np.cumsum([len(part) for part in rows[:-1]], dtype=int)
     )
 
 
 def _identity(snapshot: Snapshot, entries: Sequence[SetEntry], most: int) -> list[object]:
-    return [snapshot.recipe.digest, most, *(f"{entry.file}/{entry.row_group}" for entry in entries)]
+    return [snapshot.recipe.digest, most, *(entry.place for entry in entries)]

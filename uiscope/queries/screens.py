@@ -15,10 +15,9 @@ from uiscope.errors import InputError
 from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.filters import matching_sets
+from uiscope.queries.ranking import is_too_many, ranked, scanned, shortlisted, spans_of
 from uiscope.queries.subject import Subject
 from uiscope.transport.sets import Vectors
-
-Rows = NDArray[np.int64]
 
 MOST_TERMS = 64
 _AS_WRITTEN = Prompts(("{}",))
@@ -27,8 +26,6 @@ _SAMPLED_ROWS = 256
 # Near-duplicates are this much closer than two screens of the index usually are, whatever the recipe.
 _DUPLICATE_SHARE = 0.2
 _LEAST_DUPLICATE_DISTANCE = 0.01
-_FIRST_BATCH = 256
-_DECIMALS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +60,7 @@ class FoundScreen:
 
 @dataclass(frozen=True)
 class ScreenSearch:
-    """Nearest first. `searched` screens passed the filter, and `exact` says that each one was scored."""
+    """Nearest first. `searched` screens passed the filter, and `exact` that no shortlist was used."""
 
     snapshot: int
     like: list[str]
@@ -107,11 +104,17 @@ def screen_terms(
 
 
 def search_screens(
-    snapshot: Snapshot, terms: Sequence[Term], k: int = 10, where: Sequence[str] = (), fold: bool = True
+    snapshot: Snapshot,
+    terms: Sequence[Term],
+    k: int = 10,
+    where: Sequence[str] = (),
+    fold: bool = True,
+    exact: bool = False,
 ) -> ScreenSearch:
     """The `k` screens nearest to the blend of `terms`, by cosine distance, among the sets that pass `where`.
 
     Pictures alone are compared as projected vectors. Any text moves the search to the raw embeddings.
+    Unless `exact`, a search of very many screens ranks only a shortlist of them.
     """
     if k < 1:
         raise InputError(f"k must be 1 or more, not {k}.")
@@ -122,19 +125,27 @@ def search_screens(
     passes = np.zeros(len(snapshot.sets), bool)
     passes[[snapshot.position[entry.id] for entry in matching_sets(snapshot, where)]] = True
 
+    searched = int(np.diff(snapshot.offsets)[passes].sum())
+    exact = exact or not is_too_many(searched, snapshot.recipe.dim)
     groups: list[_Group] = []
-    if passes.any():
+    if searched:
         space, query = _space_and_query(snapshot, terms)
         own = [term.row for term in terms if term.row is not None and not term.negative]
-        ranking = _ranking(space, query, _spans(snapshot.offsets, passes), own)
-        groups = _groups(ranking, k, _Duplicates(snapshot, passes) if fold else None)
+        if exact:
+            batches = scanned(space, query, spans_of(snapshot.offsets, passes))
+        else:
+            shortlist = snapshot.raw_shortlist if any(term.is_text for term in terms) else snapshot.shortlist
+            batches = shortlisted(space, query, shortlist, np.repeat(passes, np.diff(snapshot.offsets)), own)
+        groups = _groups(
+            ranked(space, query, batches, own), k, _Duplicates(snapshot, passes) if fold else None
+        )
     return ScreenSearch(
         snapshot=snapshot.number,
         like=[term.label for term in terms if not term.negative],
         unlike=[term.label for term in terms if term.negative],
-        exact=True,
-        searched=int(np.diff(snapshot.offsets)[passes].sum()),
-        results=[_found(snapshot, group) for group in groups],
+        exact=exact,
+        searched=searched,
+        results=_found(snapshot, groups),
     )
 
 
@@ -157,42 +168,6 @@ def _sample(rows: Vectors) -> Vectors:
     return rows[:: max(1, len(rows) // _SAMPLED_ROWS)]
 
 
-def _spans(offsets: Rows, passes: NDArray[np.bool_]) -> list[slice]:
-    """The rows of the sets that pass, with neighbours joined."""
-    edges = offsets[np.flatnonzero(np.diff(passes, prepend=False, append=False))]
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
-
-
-def _ranking(
-    space: Vectors, query: NDArray[np.float32], spans: Sequence[slice], own: Sequence[int]
-) -> Iterator[tuple[int, float]]:
-    """Rows with their distances, nearest first, sorted only as far as they are read.
-
-    Of equals, the `own` rows come first, then the later row, which is the newer version.
-    """
-    scores = np.full(len(space), -np.inf, np.float32)
-    for span in spans:
-        np.matmul(space[span], query, out=scores[span])
-    left, size = sum(span.stop - span.start for span in spans), _FIRST_BATCH
-    while left:
-        size = min(size, left)
-        # The margin keeps copies of one screen together, whose scores differ by rounding alone.
-        rows = np.flatnonzero(scores >= np.partition(scores, -size)[-size] - 10.0**-_DECIMALS)
-        distances = np.concatenate(
-            [_distances(space[part], query) for part in np.array_split(rows, 1 + len(rows) // 4096)]
-        )
-        order = np.lexsort((-rows, ~np.isin(rows, own), distances))
-        yield from zip(rows[order].tolist(), distances[order].tolist(), strict=True)
-        scores[rows] = -np.inf
-        left, size = left - len(rows), 4 * size
-
-
-def _distances(rows: Vectors, query: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Cosine distances, in a form that gives exactly 0 for the query itself."""
-    gaps = rows - query
-    return (np.einsum("ij,ij->i", gaps, gaps, dtype=np.float64) / 2).round(_DECIMALS)
-
-
 class _Duplicates:
     """Tells near-duplicates by their raw embeddings, which no projection has stretched."""
 
@@ -211,12 +186,12 @@ class _Duplicates:
     def in_its_app(self, row: int) -> list[int]:
         """`row` and its near-duplicates in its app's sets that pass the filter, the newest first."""
         sets, offsets = self._snapshot.sets, self._snapshot.offsets
-        app = sets[_set_of(self._snapshot, row)].id.app
+        app = self._snapshot.set_of(row).id.app
         first = bisect_left(sets, app, key=lambda entry: entry.id.app)
         last = bisect_right(sets, app, key=lambda entry: entry.id.app)
         near = [
             span.start + np.flatnonzero(self._embeddings[span] @ self._embeddings[row] >= self._least_cosine)
-            for span in _spans(offsets[first : last + 1], self._passes[first:last])
+            for span in spans_of(offsets[first : last + 1], self._passes[first:last])
         ]
         return np.concatenate(near)[::-1].tolist()
 
@@ -243,11 +218,16 @@ def _groups(ranking: Iterator[tuple[int, float]], k: int, duplicates: _Duplicate
     return groups
 
 
-def _set_of(snapshot: Snapshot, row: int) -> int:
-    return int(np.searchsorted(snapshot.offsets, row, side="right")) - 1
-
-
-def _found(snapshot: Snapshot, group: _Group) -> FoundScreen:
-    entry, names = snapshot.sets[_set_of(snapshot, group.row)], snapshot.screen_names
-    folded = [Folded(str(snapshot.sets[_set_of(snapshot, row)].id), names[row]) for row in group.folded]
-    return FoundScreen(str(entry.id), names[group.row], group.distance, len(folded), folded, entry.metadata)
+def _found(snapshot: Snapshot, groups: Sequence[_Group]) -> list[FoundScreen]:
+    rows = [row for group in groups for row in (group.row, *group.folded)]
+    names = dict(zip(rows, snapshot.names_of(rows), strict=True))
+    results = []
+    for group in sorted(
+        groups, key=lambda group: group.distance
+    ):  # A longer shortlist may have found nearer.
+        entry = snapshot.set_of(group.row)
+        folded = [Folded(str(snapshot.set_of(row).id), names[row]) for row in group.folded]
+        results.append(
+            FoundScreen(str(entry.id), names[group.row], group.distance, len(folded), folded, entry.metadata)
+        )
+    return results

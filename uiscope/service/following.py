@@ -3,15 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any, cast
 
 from uiscope.errors import InputError
 from uiscope.index.manifest import Manifest, SetEntry, latest_number, read_manifest, require_latest
-from uiscope.index.screens import Screen, read_screens
+from uiscope.index.screens import Screen, read_names, read_screens
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.subject import Subject
 from uiscope.service.limits import NotFound
@@ -35,8 +35,16 @@ class Served(Snapshot):
         entries = manifest.sets
         self._screens = lru_cache(_SETS_REMEMBERED)(lambda key: read_screens(store, [entries[key]])[key])
 
+    @cached_property
+    def screen_names(self) -> list[str]:
+        """One for each row of `vectors`."""
+        return read_names(self.store, self.sets)
+
     def load(self) -> None:
         _ = self.screen_names, self.raw_embeddings, self.vectors
+
+    def names_of(self, rows: Sequence[int]) -> list[str]:
+        return [self.screen_names[row] for row in rows]
 
     def screens(self, entry: SetEntry) -> list[Screen]:
         return self._screens(entry.id)
@@ -46,10 +54,6 @@ class Served(Snapshot):
             return super().resolve(name)
         except InputError as error:
             raise (error if self.find(name) else NotFound(str(error))) from None
-
-    def rows(self, entry: SetEntry) -> slice:
-        first = int(self.offsets[self.position[entry.id]])
-        return slice(first, first + entry.screens)
 
     def subject(self, name: str) -> Subject:
         """The set called `name`. Unlike the command line's names, this one is never a path."""

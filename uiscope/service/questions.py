@@ -24,6 +24,7 @@ Texts = Annotated[list[Text], Field(max_length=limits.REPEATS)]
 Count = Annotated[int, Field(ge=1, le=limits.RESULTS)]
 SetName = Annotated[Text, Field(description="`app/platform/version`, or its start for the newest version")]
 Where = Annotated[Texts, Field(description="`COLUMN=VALUE` or `COLUMN!=VALUE`, on an id's parts or metadata")]
+Exact = Annotated[bool, Field(description="Use no shortlist, however large the index")]
 
 
 class Question(BaseModel):
@@ -60,10 +61,13 @@ class AppsQuestion(_Weighed):
     k: Count = 10
     all_sets: bool = Field(default=False, description="Rank every set, not one for each other app")
     where: Where = []
+    exact: Exact = False
 
     def answer(self, snapshot: Served, uploaded: Subject | None = None) -> SimilarApps:
         query = _either(snapshot, "set", self.set, uploaded)
-        return similar_apps(snapshot, query, self.k, self.all_sets, self.where, self.emphasis, self.flow)
+        return similar_apps(
+            snapshot, query, self.k, self.all_sets, self.where, self.emphasis, self.flow, self.exact
+        )
 
 
 class CompareQuestion(_Weighed):
@@ -122,6 +126,7 @@ class ScreensQuestion(WithUploads):
     not_screen: Texts = []
     k: Count = 10
     where: Where = []
+    exact: Exact = False
     fold: bool = Field(default=True, description="List each group of near-duplicates once")
 
     @property
@@ -140,7 +145,7 @@ class ScreensQuestion(WithUploads):
         terms += _picture_terms(snapshot, unlike, self.not_screen, True)
         for place, embedding in enumerate(() if texts is None else texts):
             terms.append(Term(self.texts[place], embedding, is_text=True, negative=place >= len(self.text)))
-        return search_screens(snapshot, terms, self.k, self.where, self.fold)
+        return search_screens(snapshot, terms, self.k, self.where, self.fold, self.exact)
 
 
 def _picture_terms(

@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+from uiscope.queries.ranking import is_too_many
 from uiscope.service.adjustments import listen_on_node_address
 from uiscope.service.following import STORAGE_DOWN, Follower, Served, Standing
 from uiscope.service.messages import Embedded, Reply, answer, returning_errors
@@ -36,7 +37,9 @@ class Retrieval:
 
 def _warm_up(snapshot: Served) -> None:
     """Read all that queries would read on first use, and load the compiled solver."""
-    _ = snapshot.sketch, snapshot.stored_distances
+    _ = snapshot.sketch, snapshot.outlines, snapshot.stored_distances, snapshot.neighbours
+    if is_too_many(snapshot.manifest.screens, snapshot.recipe.dim):
+        _ = snapshot.shortlist, snapshot.raw_shortlist
     if snapshot.sets:
         name = str(min(snapshot.sets, key=lambda entry: entry.screens).id)
         AppsQuestion(set=name, all_sets=True, flow=True).answer(snapshot)

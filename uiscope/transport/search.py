@@ -32,9 +32,12 @@ class Nearest:
     solved: int
 
 
-def sketch(sets: PackedSets) -> dict[str, NDArray[Any]]:
-    """What `nearest` needs to bound distances to these sets: about a quarter of their vectors' size."""
-    centre = centre_of(sets.vectors)
+def sketch(sets: PackedSets, centre: NDArray[np.float32] | None = None) -> dict[str, NDArray[Any]]:
+    """What `nearest` needs to bound distances to these sets: about a quarter of their vectors' size.
+
+    Sketches that share a `centre` can be joined, row after row.
+    """
+    centre = centre_of(sets.vectors) if centre is None else centre
     codes = encode(sets.vectors, centre)
     return {"centre": centre, "words": codes.words, "measures": codes.measures}
 

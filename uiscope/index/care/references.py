@@ -17,7 +17,7 @@ def referenced_files(store: Store, manifests: Iterable[Manifest]) -> set[str]:
         files |= {*manifest.distances, *(source.rejects for source in manifest.sources.values())}
         if manifest.recipe.projection:
             files.add(projection_key(manifest.recipe.projection.digest))
-        files.add(manifest.condemned)
+        files |= {manifest.condemned, manifest.nearest.file if manifest.nearest else None}
         entries |= {(entry.file, entry.row_group): entry for entry in manifest.sets.values()}
 
     ordered = [entry for _, entry in sorted(entries.items())]
