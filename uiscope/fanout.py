@@ -1,8 +1,14 @@
 """How library code spreads work without knowing the executor."""
 
+import math
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Protocol, TypeVar
+
+_CGROUP = Path("/sys/fs/cgroup")
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -25,5 +31,15 @@ def in_process(
 
 
 def usable_cores() -> int:
-    """Those that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may run on, and no more than its container's CPU limit keeps busy."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _cpu_limit() or cores)
+
+
+@cache
+def _cpu_limit() -> int | None:
+    for files in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:  # Versions 2 and 1.
+        with suppress(OSError):
+            quota, period = " ".join((_CGROUP / file).read_text() for file in files).split()
+            return math.ceil(int(quota) / int(period)) if quota.isdecimal() else None
+    return None

@@ -20,7 +20,7 @@ def listed(tmp_path):
 
 
 def screens(listing):
-    return [f"{key}:{name}" for key, files in listing.sets.items() for name in files]
+    return [f"{key}:{name}" for key, listed in listing.sets.items() for name in listed.files()]
 
 
 @pytest.mark.parametrize(

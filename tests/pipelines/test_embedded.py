@@ -20,6 +20,7 @@ from uiscope.pipelines.sizing import Node, size_pipeline
 from uiscope.storage.store import open_store
 
 OPTIONS = ["--recipe", "fast", "--saliency", "none", "--json"]
+ON_RAY = [*OPTIONS, "--ray-address=local"]
 
 
 class Watched:
@@ -69,7 +70,7 @@ def test_indexing_between_buckets_is_private_and_tidy(drawn_catalogue, s3_prefix
     source = open_store(f"{s3_prefix}/shots")
     for file in drawn_catalogue.glob("t*/*/*/s*.png"):
         source.create(f"{file.parent.relative_to(drawn_catalogue)}/ü +%{file.name}", file.read_bytes())
-    run = Watched(["index", source.uri, f"{s3_prefix}/index", *OPTIONS], tmp_path)
+    run = Watched(["index", source.uri, f"{s3_prefix}/index", *ON_RAY], tmp_path)
     run.watch()
     out, errors = run.command.communicate()
     assert (run.command.returncode, json.loads(out)["embedded"]) == (0, 9), errors
@@ -82,15 +83,24 @@ def test_indexing_between_buckets_is_private_and_tidy(drawn_catalogue, s3_prefix
 
 
 @pytest.mark.usefixtures("drawn_index")
-@pytest.mark.parametrize("moment", ["gcs_server", "MapWorker"])
-def test_ctrl_c_leaves_no_process(drawn_catalogue, tmp_path, moment):
-    run = Watched(["index", drawn_catalogue, tmp_path / "index", *OPTIONS], tmp_path)
+@pytest.mark.parametrize(
+    ("options", "moment", "stop"),
+    [
+        (ON_RAY, "gcs_server", signal.SIGINT),
+        (ON_RAY, "MapWorker", signal.SIGINT),
+        (ON_RAY, "MapWorker", signal.SIGTERM),
+        (OPTIONS, "-P -c", signal.SIGINT),
+        (OPTIONS, "-P -c", signal.SIGTERM),
+    ],
+)
+def test_a_stopped_run_leaves_no_process(drawn_catalogue, tmp_path, options, moment, stop):
+    run = Watched(["index", drawn_catalogue, tmp_path / "index", *options], tmp_path)
     run.watch(until=lambda: any(moment in name for name in run.names))
-    os.killpg(run.command.pid, signal.SIGINT)
+    (os.killpg if stop == signal.SIGINT else os.kill)(run.command.pid, stop)  # As a terminal, or as `kill`.
     run.watch()
     _, errors = run.command.communicate()
-    assert (run.command.returncode, run.survivors()) == (130, []), errors
-    assert "Traceback" not in errors
+    assert run.command.returncode in (128 + stop, -stop) and not run.survivors(), errors
+    assert all(line.startswith(("Indexing", "uiscope:")) for line in errors.splitlines() if line), errors
 
 
 @pytest.mark.parametrize("free", [0, 0.5, 1, 2, 7, 64])

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from uiscope import Index, InputError, index_catalogue
-from uiscope.pipelines import dataflow
+from uiscope.pipelines import dataflow, passes
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -38,7 +38,7 @@ def indexed(first_run):
 
 @pytest.fixture
 def no_pipeline(monkeypatch):
-    monkeypatch.setattr(dataflow, "process", lambda *_: pytest.fail("a file was fetched"))
+    monkeypatch.setattr(passes, "execute", lambda *_: pytest.fail("a file was fetched"))
 
 
 def during_the_run(monkeypatch, action):

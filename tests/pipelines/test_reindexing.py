@@ -39,7 +39,7 @@ def places(first_load):
 
 @pytest.fixture
 def no_ray(monkeypatch):
-    monkeypatch.setattr(passes, "ready_cluster", lambda *_: pytest.fail("workers were woken"))
+    monkeypatch.setattr(passes, "execute", lambda *_: pytest.fail("workers were woken"))
 
 
 def files_of(folder):
@@ -149,7 +149,7 @@ def test_parts_written_to_another_disk_are_not_committed(places, monkeypatch):
     source, index = places
     (source / OLD / "home.png").touch()
     elsewhere = Outcome(made={("thumbnail", "key"): Ref("thumbnails/elsewhere.parquet", 0)})
-    monkeypatch.setattr(dataflow, "process", lambda *_: elsewhere)
+    monkeypatch.setattr(dataflow, "process", lambda *_: (outcome for outcome in [elsewhere]))
     with pytest.raises(Failure, match="Do all nodes mount"):
         index_catalogue(source, index)
 

@@ -3,10 +3,14 @@
 import hashlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from uiscope.catalogue.layout import TABLE, Layout, detect_layout
+from uiscope.catalogue.packed import Packed
 from uiscope.catalogue.uri_table import UriTable, look_up
 from uiscope.errors import InputError
 from uiscope.ids import SetId
@@ -26,11 +30,26 @@ _IMAGE_SUFFIXES = (
     ".tif",
     ".tiff",
 )
-_CLUTTER = frozenset(["__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir", "Icon\r"])
+_CLUTTER = frozenset(
+    [
+        "__macosx",
+        "thumbs.db",
+        "ehthumbs.db",
+        "desktop.ini",
+        "@eadir",
+        "icon\r",
+        "$recycle.bin",
+        "system volume information",
+    ]
+)
+_FILES_PER_REQUEST = 1000  # A page of S3's listing.
+_LISTING_THREADS = 8
 
 Source = Store | UriTable
 Files = dict[str, Listed]
 """A set's files by screen name."""
+_Row = tuple[str, int, str, float]
+"""The fields of a `Listed`, which are several times as quick to pack."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +60,56 @@ class Rejected:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class _Group:
+    """Files that share their folder and suffix, and so their set. `sample` is the key of one."""
+
+    sample: str
+    rows: Packed[list[_Row]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Placed:
+    """`name_of` gives the screen name for a key. Whatever lies under the folder `root` may be of this set."""
+
+    group: _Group
+    root: str
+    name_of: Callable[[str], str]
+
+
+@dataclass(frozen=True, slots=True)
+class ListedSet:
+    """`digest` changes when any file is added, removed, renamed or rewritten."""
+
+    digest: str
+    size: int
+    _groups: Sequence[_Placed]
+
+    def files(self) -> Files:
+        """Unpacked on each call, so that a caller holds only the sets that it is working on."""
+        return {name: Listed(*row) for name, row in _by_name(self._groups)[0].items()}
+
+
 @dataclass(frozen=True)
 class Listing:
     layout: Layout
-    sets: dict[SetId, Files]
+    sets: dict[SetId, ListedSet]
     rejected: list[Rejected]
     metadata_key: str | None
+
+    def among(self, files: Collection[Listed]) -> set[Listed]:
+        """Those of `files` that are in a set, with the same size and stamp."""
+        if not files:
+            return set()
+        kinds = {_kind(file.key) for file in files}
+        return {
+            file
+            for listed in self.sets.values()
+            for placed in listed._groups
+            if self.layout.levels == (TABLE,) or _kind(placed.group.sample) in kinds
+            for row in placed.group.rows.unpack()
+            if (file := Listed(*row)) in files
+        }
 
 
 def open_catalogue(location: Location) -> Source:
@@ -62,20 +125,28 @@ def list_catalogue(source: Source, layout: Layout | None = None, skip_uri: str =
     """
     if isinstance(source, UriTable):
         return _list_table(source)
-    skipped = f"{skip_uri}/".removeprefix(f"{source.uri}/")
-    inside = skipped != f"{skip_uri}/"
-    files = [file for file in visible_files(source) if not (inside and file.key.startswith(skipped))]
-    metadata_key = next((file.key for file in files if file.key.lower() == METADATA_FILE), None)
-    files = [file for file in files if file.key != metadata_key]
-    if not files:
+    groups, metadata_key = _grouped(source, [""], skip_uri)
+    if not groups:
         raise InputError(f"There are no screenshots in {source.uri}.")
     if layout is None:
-        images = [file.key for file in files if _is_named_as_image(file)]
-        layout = detect_layout(images or [file.key for file in files], source.uri)
+        samples = [group.sample for group in groups]
+        layout = detect_layout(list(filter(_is_named_as_image, samples)) or samples, source.uri)
+    listing = _sort_into_sets(source, groups, layout, metadata_key)
+    if not listing.sets:
+        raise InputError(f"There are no screenshots in {source.uri} that fit the layout {layout}.")
+    return listing
 
-    return _sort_into_sets(
-        source, {file: layout.place(source.uri, file.key) for file in files}, layout, metadata_key
-    )
+
+def list_again(source: Source, earlier: Listing, sets: Iterable[SetId], skip_uri: str = "") -> Listing:
+    """A listing that is whole for `sets`: of their folders alone, if that takes fewer requests than all."""
+    roots = sorted({placed.root for key in sets for placed in earlier.sets[key]._groups})
+    pages = sum(listed.size for listed in earlier.sets.values()) / _FILES_PER_REQUEST
+    if isinstance(source, UriTable) or len(roots) > max(pages, _LISTING_THREADS):
+        return list_catalogue(source, earlier.layout, skip_uri)
+    outermost = [
+        root for root in roots if not any(root.startswith(other) for other in roots if other != root)
+    ]
+    return _sort_into_sets(source, _grouped(source, outermost, skip_uri)[0], earlier.layout, None)
 
 
 def visible_files(source: Store) -> list[Listed]:
@@ -83,10 +154,56 @@ def visible_files(source: Store) -> list[Listed]:
     return sorted((file for file in source.list() if not _is_clutter(file.key)), key=lambda file: file.key)
 
 
-def listing_digest(files: Iterable[Listed]) -> str:
-    """Changes when any file is added, removed, renamed or rewritten."""
-    lines = sorted(f"{file.key}\0{file.size}\0{file.stamp}" for file in files)
-    return hashlib.sha256("\0".join(lines).encode()).hexdigest()[:32]
+def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_Group], str | None]:
+    """The visible files under `roots`, and the key of the metadata if it is among them."""
+    skipped = f"{skip_uri}/".removeprefix(f"{source.uri}/")
+    inside = skipped != f"{skip_uri}/"
+    metadata_keys = []
+
+    def groups_under(root: str) -> Iterator[_Group]:
+        split = ((*file.key.rpartition("/"), file) for file in source.list(root.removesuffix("/")))
+        for folder, files in groupby(split, itemgetter(0)):
+            if _is_clutter(folder) or (inside and f"{folder}/".startswith(skipped)):
+                continue
+            by_suffix = defaultdict(list)
+            for _, _, name, file in files:
+                if not folder and name.lower() == METADATA_FILE:
+                    metadata_keys.append(name)
+                elif not _is_clutter_name(name):
+                    by_suffix[name[name.rfind(".") :]].append(
+                        (file.key, file.size, file.stamp, file.modified)
+                    )
+            yield from (_Group(rows[0][0], Packed(rows)) for rows in by_suffix.values())
+
+    if len(roots) == 1:  # In this thread, which Ctrl-C reaches.
+        groups = list(groups_under(roots[0]))
+    else:
+        with ThreadPoolExecutor(_LISTING_THREADS) as pool:
+            groups = [group for found in pool.map(list, map(groups_under, roots)) for group in found]
+    return groups, min(metadata_keys, default=None)
+
+
+def _kind(key: str) -> tuple[str, str]:
+    """What the files of a group share."""
+    folder, _, name = key.rpartition("/")
+    return folder, name[name.rfind(".") :]
+
+
+def _sort_into_sets(
+    source: Store, groups: Iterable[_Group], layout: Layout, metadata_key: str | None
+) -> Listing:
+    placed, strays = defaultdict(list), {}
+    for group in groups:
+        if place := layout.place(source.uri, group.sample):
+            root = group.sample.removesuffix(place[1])
+            placed[place[0]].append(_Placed(group, root, itemgetter(slice(len(root), None))))
+            continue
+        for key, _, stamp, _ in group.rows.unpack():
+            if not stamp:  # It may stand for a whole app, which must not look gone.
+                raise StorageFault(f"Cannot list {source.uri_of(key)}: it is a link to nothing.")
+            if _is_named_as_image(key):
+                strays[key] = f"not in a folder of the layout {layout}"
+    return _listing(source, layout, placed, strays, metadata_key)
 
 
 def _list_table(table: UriTable) -> Listing:
@@ -94,52 +211,64 @@ def _list_table(table: UriTable) -> Listing:
     if not places:
         raise InputError(f"{table.uri} lists no files.")
     found = look_up([*places, metadata])
-    # A file that is not there stays listed, so that reading it is a fault and its set is held.
-    files = {found.get(uri, Listed(uri, 0, "")): place for uri, place in places.items()}
-    return _sort_into_sets(
-        table, files, Layout((TABLE,)), metadata if metadata in found.keys() - {table.uri} else None
-    )
+    rows, names = defaultdict(list), {uri: name for uri, (_, name) in places.items()}
+    for uri, (set_id, _) in places.items():
+        # A file that is not there stays listed, so that reading it is a fault and its set is held.
+        file = found.get(uri, Listed(uri, 0, ""))
+        rows[set_id].append((file.key, file.size, file.stamp, file.modified))
+    placed = {key: [_Placed(_Group("", Packed(own)), "", names.__getitem__)] for key, own in rows.items()}
+    metadata_key = metadata if metadata in found.keys() - {table.uri} else None
+    return _listing(table, Layout((TABLE,)), placed, {}, metadata_key)
 
 
-def _sort_into_sets(
+def _listing(
     source: Source,
-    places: Mapping[Listed, tuple[SetId, str] | None],
     layout: Layout,
+    placed: Mapping[SetId, Sequence[_Placed]],
+    problems: dict[str, str],
     metadata_key: str | None,
 ) -> Listing:
-    sets: dict[SetId, Files] = defaultdict(dict)
-    rejected = []
-    for file, place in places.items():
-        if place is None and not file.stamp:  # It may stand for a whole app, which must not look gone.
-            raise StorageFault(f"Cannot list {source.uri_of(file.key)}: it is a link to nothing.")
-        if problem := _add(file, place, sets, layout):
-            rejected.append(Rejected(_as_text(source.uri_of(file.key)), problem))
-    if not sets:
-        raise InputError(f"There are no screenshots in {source.uri} that fit the layout {layout}.")
-    return Listing(layout, dict(sets), rejected, metadata_key)
+    sets = {}
+    for set_id, groups in sorted(placed.items()):
+        rows, left_out = _by_name(groups)
+        for key, name in left_out.items():
+            problems[key] = (
+                f"{rows[name][0]} is already the screen {name} of {set_id}"
+                if name
+                else "its name is not UTF-8"
+            )
+        if rows:
+            lines = [f"{key}\0{size}\0{stamp}" for key, size, stamp, _ in rows.values()]
+            digest = hashlib.sha256("\0".join(lines).encode()).hexdigest()[:32]
+            sets[set_id] = ListedSet(digest, len(rows), groups)
+    rejected = [Rejected(_as_text(source.uri_of(key)), problem) for key, problem in sorted(problems.items())]
+    return Listing(layout, sets, rejected, metadata_key)
 
 
-def _add(
-    file: Listed, place: tuple[SetId, str] | None, sets: dict[SetId, Files], layout: Layout
-) -> str | None:
-    """Put a file in its set, or say why not."""
-    if place is None:
-        return f"not in a folder of the layout {layout}" if _is_named_as_image(file) else None
-    if _as_text(file.key) != file.key:
-        return "its name is not UTF-8"
-    set_id, screen = place[0], unicodedata.normalize("NFC", place[1])
-    first = sets[set_id].setdefault(screen, file)
-    return None if first is file else f"{first.key} is already the screen {screen} of {set_id}"
+def _by_name(groups: Sequence[_Placed]) -> tuple[dict[str, _Row], dict[str, str | None]]:
+    """A set's files in key order; and for each key left out, the name that was taken, if it is text."""
+    named = [(row, placed.name_of(row[0])) for placed in groups for row in placed.group.rows.unpack()]
+    rows: dict[str, _Row] = {}
+    left_out: dict[str, str | None] = {}
+    for row, name in sorted(named, key=lambda pair: pair[0][0]):
+        key = row[0]
+        if not key.isascii() and _as_text(key) != key:
+            left_out[key] = None
+        elif rows.setdefault(name := unicodedata.normalize("NFC", name), row) is not row:
+            left_out[key] = name
+    return rows, left_out
 
 
-def _is_named_as_image(file: Listed) -> bool:
-    return file.key.lower().endswith(_IMAGE_SUFFIXES)
+def _is_named_as_image(key: str) -> bool:
+    return key.lower().endswith(_IMAGE_SUFFIXES)
 
 
 def _is_clutter(key: str) -> bool:
-    return key.endswith("_$folder$") or any(
-        part.startswith(".") or part in _CLUTTER for part in key.split("/")
-    )
+    return any(map(_is_clutter_name, key.split("/")))
+
+
+def _is_clutter_name(name: str) -> bool:
+    return name[:1] == "." or name.lower() in _CLUTTER or name.endswith("_$folder$")
 
 
 def _as_text(name: str) -> str:

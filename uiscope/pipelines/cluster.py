@@ -3,7 +3,10 @@
 import logging
 import os
 import secrets
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,9 +16,10 @@ import psutil
 
 from uiscope.errors import Failure, UiscopeError
 
-EMBEDDED_LABEL = "uiscope-embedded"
+_EMBEDDED_LABEL = "uiscope-embedded"
 _QUIET = {
     "RAY_BACKEND_LOG_LEVEL": "fatal",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
 }
@@ -34,11 +38,44 @@ def ray_session(address: str | None = None) -> Iterator[None]:
             import ray
 
             if not ray.is_initialized():
-                stack.enter_context(_embedded() if address == "local" else _connected(address))
+                stack.enter_context(_unwinding_on_sigterm())
+                with patch("ray._private.utils.set_sigterm_handler"):
+                    stack.enter_context(_embedded() if address == "local" else _connected(address))
         try:
             yield
         except ray.exceptions.RayError as error:
             raise _own_cause(error) from error
+
+
+def is_ray_named(address: str | None) -> bool:
+    """Whether the user has said which Ray to use, or has a connection open."""
+    return bool(
+        address
+        or os.environ.get("RAY_ADDRESS")
+        or ("ray" in sys.modules and sys.modules["ray"].is_initialized())
+    )
+
+
+def is_embedded() -> bool:
+    """Whether the running Ray is a private one, whose logs go when it does."""
+    import ray
+
+    return _EMBEDDED_LABEL in ray.nodes()[0]["Labels"]
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """In place of Ray's handlers, which kill its processes under a driver that then aborts."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    own = signal.getsignal(signal.SIGTERM)
+    if own is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, own)
 
 
 @contextmanager
@@ -107,7 +144,7 @@ def _embedded() -> Iterator[None]:
                 include_dashboard=False,
                 logging_level=logging.ERROR,
                 log_to_driver=False,
-                labels={EMBEDDED_LABEL: "true"},
+                labels={_EMBEDDED_LABEL: "true"},
                 _temp_dir=folder,
             )
         yield
@@ -118,7 +155,7 @@ def _shut_down(folder: str) -> None:
     import ray
 
     started = []
-    for child in psutil.Process().children():
+    for child in psutil.process_iter():  # Not only children: Ctrl-C may have ended the parents of some.
         with suppress(psutil.Error):
             if any(folder in argument for argument in child.cmdline()):
                 started += [child, *child.children(recursive=True)]

@@ -3,8 +3,7 @@
 import logging
 import pickle
 import socket
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Generator
 from typing import Any
 
 import pyarrow as pa
@@ -13,45 +12,40 @@ import ray.data
 from ray.data.exceptions import ExecutionTimeoutError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from uiscope.catalogue.packed import Packed
 from uiscope.encoding.runtime import choose_device
 from uiscope.errors import Failure
-from uiscope.index.products import Product
+from uiscope.index.known import Known
+from uiscope.pipelines.cluster import is_embedded
+from uiscope.pipelines.decoding import DecoderProcess, decode_here
 from uiscope.pipelines.sizing import Node, Sizing, chunked, size_pipeline
-from uiscope.pipelines.stages import Job, Ledger, Models, Outcome, Prepared, Wanted, prepare
+from uiscope.pipelines.stages import Job, Ledger, Models, Outcome, Prepared, Wanted, Work, prepare
 from uiscope.pipelines.workers import Workers, live_nodes, node_name
-from uiscope.progress import progress_bar
 
 _BUFFER_BYTES_PER_WORKER = 96 * 2**20
 _MOST_ATTEMPTS = 4
 
 
-def process(job: Job, work: Sequence[Wanted], known: Sequence[Product], workers: Workers) -> Outcome:
-    """Make every product that the files in `work` lack. Ray must be running."""
-    # Workers make raw embeddings, so the projection need not travel with every task.
-    recipe = replace(job.shelves.recipe, projection=None)
-    job = replace(job, shelves=replace(job.shelves, recipe=recipe))
+def process(job: Job, work: Work, known: Known, workers: Workers) -> Generator[Outcome, None, None]:
+    """Make every product that the files in `work` lack, chunk by chunk. Ray must be running."""
     beside_driver = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
     ledger = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Ledger)
-    ledger = ledger.options(scheduling_strategy=beside_driver).remote()
+    ledger = ledger.options(scheduling_strategy=beside_driver).remote(known)
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    total = Outcome()
     try:
         dataset = _pipeline(job, work, ledger, _size_for_cluster(workers))
-        ray.get(ledger.close.remote(known))
-        with progress_bar("Indexing", len(work), "screens") as bar:
-            for block in dataset.iter_batches(prefetch_batches=0, batch_size=None, batch_format="pyarrow"):
-                for outcome in _contents(block):
-                    total.add(outcome)
-                    bar.update(len(outcome.hashes) + len(outcome.faults))
+        for block in dataset.iter_batches(prefetch_batches=0, batch_size=None, batch_format="pyarrow"):
+            for outcome in _contents(block):
+                ledger.close.remote(outcome.made)
+                yield outcome
     except ExecutionTimeoutError as error:
         raise Failure(f"Indexing stalled. Run again: finished work is kept. Ray says: {error}") from error
     finally:
         ray.kill(ledger)
-    return total
 
 
-def _pipeline(job: Job, work: Sequence[Wanted], ledger: Any, sizing: Sizing) -> Any:
-    chunks = list(chunked(work, sizing))
+def _pipeline(job: Job, work: Work, ledger: Any, sizing: Sizing) -> Any:
+    chunks = [_block(Packed(chunk)) for chunk in chunked(work, sizing)]
     actors = min(sizing.actors, len(chunks))
     placement = {}
     if sizing.spared:
@@ -60,7 +54,7 @@ def _pipeline(job: Job, work: Sequence[Wanted], ledger: Any, sizing: Sizing) -> 
             "fallback_strategy": [{"label_selector": {}}],  # Should only those nodes be left.
         }
     # `from_arrow` would wait for a whole free CPU, to run a task for each block.
-    dataset = ray.data.from_blocks([_block(chunk) for chunk in chunks])
+    dataset = ray.data.from_blocks(chunks)
     _configure(dataset.context, sizing)
     return dataset.map_batches(
         _prepare_block,
@@ -104,20 +98,23 @@ class ModelActor:
 def _prepare_block(block: pa.Table, job: Job, ledger: Any, device: str) -> pa.Table:
     def prepare_chunk(chunk: list[Wanted]) -> Prepared:
         is_retry = _begin(ledger, "decode", chunk[0].file.key) > 0
-        prepared = prepare(job, chunk, lambda needs: ray.get(ledger.claim.remote(needs)), device, is_retry)
+        with DecoderProcess() as apart:  # One of these files may be what killed the last task.
+            decode = apart.decode if is_retry else decode_here
+            prepared = prepare(job, chunk, lambda needs: ray.get(ledger.claim.remote(needs)), device, decode)
         prepared.outcome.shares[_this_node(), "decode", "cpu"] += len(chunk)
         return prepared
 
-    return _block(*map(prepare_chunk, _contents(block)))
+    return _block(*(prepare_chunk(chunk.unpack()) for chunk in _contents(block)))
 
 
 def _begin(ledger: Any, stage: str, first: str) -> int:
     """The number of earlier attempts. Left to itself, Ray Data would retry a crash for ever."""
     earlier: int = ray.get(ledger.begin.remote(stage, first))
     if earlier >= _MOST_ATTEMPTS:
+        logs = "" if is_embedded() else ", and the cluster's logs may name another"
         raise Failure(
-            f"The {stage} stage crashed {earlier} times on the files from {first} on. Ray's logs say why; "
-            "too little memory is the usual cause. Finished work is kept."
+            f"The {stage} stage crashed {earlier} times on the files from {first} on. Too little memory is "
+            f"the usual cause{logs}. Finished work is kept."
         )
     return earlier
 

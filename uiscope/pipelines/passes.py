@@ -1,26 +1,33 @@
 """One listing of a catalogue, taken through to a commit."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from pathlib import Path
 
-from uiscope.catalogue.listing import Rejected, list_catalogue, listing_digest, open_catalogue
+from uiscope.catalogue.listing import Rejected, list_again, list_catalogue, open_catalogue
 from uiscope.catalogue.metadata import Metadata, parse_metadata
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
 from uiscope.index.commit import SetChange, apply_changes, check_create_only, commit
 from uiscope.index.condemned import lost_since
-from uiscope.index.known import Rejects, known_products, read_rejects, write_rejects
+from uiscope.index.known import Known, Rejects, read_rejects, write_rejects
 from uiscope.index.manifest import Manifest, SetEntry, SourceEntry
 from uiscope.index.products import Shelves
 from uiscope.index.screens import NewSet, write_sets
+from uiscope.pipelines.execution import execute
 from uiscope.pipelines.options import choose_recipe, choose_saliency, list_source
-from uiscope.pipelines.runs import Held, IndexRun, Plan, Request, Share
-from uiscope.pipelines.stages import Job, Outcome
-from uiscope.pipelines.update import Update, excluded_sets, plan_updates
-from uiscope.pipelines.workers import ready_cluster
-from uiscope.storage.store import Missing, open_store
+from uiscope.pipelines.runs import Held, IndexRun, Plan, Request
+from uiscope.pipelines.stages import Job
+from uiscope.pipelines.update import (
+    Update,
+    finished_updates,
+    in_batches,
+    is_younger,
+    plan_updates,
+    stale_sets,
+    work_of,
+)
+from uiscope.storage.store import open_store
 
 
 class Pass:
@@ -40,23 +47,27 @@ class Pass:
 
         self._metadata = self._read_metadata()
         self._known_rejects = read_rejects(store, self._earlier.rejects if self._earlier else None)
-        self._excluded = excluded_sets(self._base, self._listing)
-        remap = request.saliency is not None
-        updates = plan_updates(
-            self._job, self._base, self._listing, self._known_rejects, self._excluded, remap
-        )
-        self._waiting = {update.id for update in updates if update.is_younger(60 * request.settle_minutes)}
-        self._updates = [update for update in updates if update.id not in self._waiting]
-        self._work = [wanted for update in self._updates for wanted in update.work()]
+        sets = self._listing.sets
+        self._excluded = {key for key in sets if self._base.excludes(key, listing=sets[key].digest)}
+        stale = stale_sets(self._job, self._base, self._listing, self._excluded, request.saliency is not None)
+        self._waiting = {key for key in stale if is_younger(sets[key], 60 * request.settle_minutes)}
+        due = [key for key in stale if key not in self._waiting]
+        self._planned = plan_updates(self._job, self._base, self._listing, due, self._known_rejects)
+
+        # What `process` finds, by set. It counts only for a set that has stood still.
+        self._changes: dict[SetId, SetChange] = {}
+        self._new_rejects: dict[SetId, Rejects] = {}
+        self._held: dict[SetId, tuple[str, list[Rejected]]] = {}
+        self._barred: set[SetId] = set()
 
     def plan(self) -> Plan:
-        departed = _names(entry.id for entry in self._departed())
+        departed, planned = _names(entry.id for entry in self._departed()), self._planned
         return Plan(
             snapshot=self._base.number,
-            new=_names(update.id for update in self._updates if update.to_fetch and not update.before),
-            changed=_names(update.id for update in self._updates if update.before),
-            files=len(self._work),
-            bytes=sum(wanted.file.size for wanted in self._work),
+            new=_names(key for key in planned if planned[key].files and key not in self._base.sets),
+            changed=_names(key for key in planned if key in self._base.sets),
+            files=sum(plan.files for plan in planned.values()),
+            bytes=sum(plan.bytes for plan in planned.values()),
             pruned=departed if self._request.prune else [],
             waiting=_names(self._waiting),
             absent=[] if self._request.prune else departed,
@@ -64,35 +75,29 @@ class Pass:
         )
 
     def process(self, run: IndexRun, stack: ExitStack) -> None:
-        """Fetch what has changed, and make its products."""
-        if not self._work:
+        """Fetch what has changed, make its products, and write each set's table once it is whole."""
+        job, work = self._job, work_of(self._planned)
+        if not work.files:
+            with run.timing("commit"):
+                self._write(finished_updates(job, self._planned, [], Known()))
             return
-        request, job = self._request, self._job
         with run.timing("list"):
             check_create_only(self._store)
-            known = known_products(job.shelves, self._base)
-        with run.timing("wait"):
-            read = [job.source.uri_of(self._work[0].file.key), self._source, *job.weights]
-            stack.enter_context(ready_cluster(request.ray_address, request.workers, read, [self._store.uri]))
-        with run.timing("embed"):
-            from uiscope.pipelines.dataflow import process
-
-            outcome = process(job, self._work, list(known), request.workers)
-        self._check_stored(outcome)
-        run.embedded += sum(kind == "embedding" for kind, _ in outcome.made)
-        run.workers += [Share(*place, files) for place, files in sorted(outcome.shares.items())]
-        run.warnings += sorted(outcome.warnings)
-        known |= outcome.made
-        for update in self._updates:
-            update.take(job, outcome, known)
+            known = Known.read(job.shelves, self._base)
+        outcomes = execute(self._request, job, work, known, run, stack)
+        with run.timing("embed"), closing(outcomes):
+            self._write(finished_updates(job, self._planned, outcomes, known))
         with run.timing("list"):
-            self._listing_now = list_catalogue(job.source, self._listing.layout, self._store.uri)
+            if self._request.prune and self._departed():  # They may have come back, anywhere.
+                self._listing_now = list_catalogue(job.source, self._listing.layout, self._store.uri)
+            else:
+                self._listing_now = list_again(job.source, self._listing, self._planned, self._store.uri)
 
     def commit(self, run: IndexRun, before_commit: Callable[[Manifest, Sequence[SetChange]], None]) -> bool:
         """False if another writer got to one of the sets first, so that it has to be listed again."""
         rejects = self._rejects()
         self._describe(run, rejects)
-        changes = self._changed_sets(run)
+        changes = [change for key, change in self._changes.items() if self._stood_still(key)]
         changes += self._changed_metadata({change.id for change in changes})
         if self._request.prune:
             changes += [SetChange(entry.id, entry, None) for entry in self._departed()]
@@ -131,12 +136,30 @@ class Pass:
 
         return commit(self._store, self._job.shelves.recipe, "index", change)
 
-    def _check_stored(self, outcome: Outcome) -> None:
-        """A node that joined after the start was never asked whether it shares the index's folder."""
-        root = Path(self._store.uri)
-        for file in {ref.file for ref in outcome.made.values()} if root.is_absolute() else ():
-            if not (root / file).exists():
-                raise Missing(f"A worker wrote {root / file}, which is not here. Do all nodes mount {root}?")
+    def _write(self, updates: Iterable[Update]) -> None:
+        for batch in in_batches((new, len(new.screens)) for new in self._new_sets(updates)):
+            self._changes |= {change.id: change for change in write_sets(self._store, self._base, batch)}
+            batch.clear()  # Before the next one fills.
+
+    def _new_sets(self, updates: Iterable[Update]) -> Iterator[NewSet]:
+        """Those that need a table. What becomes of the others is noted."""
+        job = self._job
+        for update in updates:
+            key, screens = update.id, list(update.screens.values())
+            if update.rejects:
+                self._new_rejects[key] = update.rejects
+            if reason := update.reason_to_hold(self._source, self._request.prune):
+                failed = [Rejected(job.source.uri_of(file.key), why) for file, why in update.faults.items()]
+                self._held[key] = reason, sorted(failed, key=lambda file: file.uri)
+            elif screens:
+                listing, metadata = self._listing.sets[key].digest, self._metadata.by_set[key]
+                new = NewSet(key, screens, self._source, listing, job.shelves.saliency, metadata)
+                if self._base.excludes(key, new.digest):
+                    self._barred.add(key)
+                else:
+                    yield new
+            elif update.before and update.before.source == self._source:
+                self._changes[key] = SetChange(key, update.before, None)
 
     def _describe(self, run: IndexRun, rejects: Rejects) -> None:
         """What an earlier pass found no longer counts."""
@@ -145,8 +168,16 @@ class Pass:
         run.rejected = sorted(rejected + self._listing.rejected, key=lambda file: file.uri)
         run.layout, run.unmatched_metadata = str(self._listing.layout), self._metadata.unmatched
         plan = self.plan()
-        run.waiting, run.absent, run.excluded = plan.waiting, plan.absent, plan.excluded
+        run.waiting, run.absent = plan.waiting, plan.absent
+        run.excluded = plan.excluded + _names(filter(self._stood_still, self._barred))
         run.held, run.failed = [], []
+        for key in self._planned:
+            if not self._stood_still(key):
+                run.held.append(Held(str(key), "its files changed during the run"))
+            elif key in self._held:
+                reason, failed = self._held[key]
+                run.held.append(Held(str(key), reason))
+                run.failed += failed
 
     def _read_metadata(self) -> Metadata:
         source = self._job.source
@@ -154,39 +185,16 @@ class Pass:
             return parse_metadata(source.read(key), source.uri_of(key), self._listing.sets)
         return Metadata({key: {} for key in self._listing.sets}, [])
 
-    def _stood_still(self, update: Update) -> bool:
-        return self._listing_now.sets.get(update.id) == update.files
+    def _stood_still(self, key: SetId) -> bool:
+        now = self._listing_now.sets.get(key)
+        return now is not None and now.digest == self._listing.sets[key].digest
 
     def _rejects(self) -> Rejects:
-        listed = {file for files in self._listing.sets.values() for file in files.values()}
+        listed = self._listing.among(self._known_rejects)
         rejects = {file: reason for file, reason in self._known_rejects.items() if file in listed}
-        for update in filter(self._stood_still, self._updates):
-            rejects |= update.rejects
+        for key in filter(self._stood_still, self._new_rejects):
+            rejects |= self._new_rejects[key]
         return rejects
-
-    def _changed_sets(self, run: IndexRun) -> list[SetChange]:
-        new_sets, changes = [], []
-        for update in self._updates:
-            if not self._stood_still(update):
-                run.held.append(Held(str(update.id), "its files changed during the run"))
-            elif reason := update.reason_to_hold(self._source, self._request.prune):
-                run.held.append(Held(str(update.id), reason))
-                run.failed += [
-                    Rejected(self._job.source.uri_of(file.key), why) for file, why in update.faults.items()
-                ]
-            elif update.screens:
-                screens = list(update.screens.values())
-                listing, metadata = listing_digest(update.files.values()), self._metadata.by_set[update.id]
-                new_sets.append(
-                    NewSet(update.id, screens, self._source, listing, self._job.shelves.saliency, metadata)
-                )
-            elif update.before and update.before.source == self._source:
-                changes.append(SetChange(update.id, update.before, None))
-        barred = {new.id for new in new_sets if self._base.excludes(new.id, new.digest)}
-        run.excluded += _names(barred)
-        return changes + write_sets(
-            self._store, self._base, [new for new in new_sets if new.id not in barred]
-        )
 
     def _changed_metadata(self, rewritten: set[SetId]) -> list[SetChange]:
         return [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from uiscope.pipelines.stages import Wanted
+from uiscope.pipelines.stages import Wanted, Work
 
 _THREADS_PER_ACTOR = 4  # An actor's threads share one copy of the weights.
 _LEAST_DECODING_SHARE = 1 / 4  # Of all cores. Nodes with fewer could not keep the GPUs fed.
@@ -58,13 +58,13 @@ def size_pipeline(nodes: Sequence[Node], free_cpus: float, gpus: int) -> Sizing:
     return Sizing(device, gpus, 1, max(1, fetchers), spared, actor_gpus=1, fetcher_cpus=share)
 
 
-def chunked(work: Sequence[Wanted], sizing: Sizing) -> Iterator[list[Wanted]]:
+def chunked(work: Work, sizing: Sizing) -> Iterator[list[Wanted]]:
     """Runs of files, each of which becomes one task, one call of an actor and one part."""
-    even = len(work) // (_CHUNKS_PER_ACTOR * sizing.actors) // _SMALLEST_CHUNK * _SMALLEST_CHUNK
+    even = work.files // (_CHUNKS_PER_ACTOR * sizing.actors) // _SMALLEST_CHUNK * _SMALLEST_CHUNK
     most = min(max(even, _SMALLEST_CHUNK), _LARGEST_CHUNK[sizing.device])
     chunk: list[Wanted] = []
     size = 0
-    for wanted in work:
+    for wanted in work.wanted:
         if chunk and (len(chunk) == most or size + wanted.file.size > _LARGEST_CHUNK_BYTES):
             yield chunk
             chunk, size = [], 0

@@ -2,21 +2,20 @@
 
 import hashlib
 import json
-import multiprocessing
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from uiscope.catalogue.listing import Source
 from uiscope.encoding import preprocess
-from uiscope.imaging.decode import BadImage, Pixels, check_size, decode
-from uiscope.imaging.thumbnail import thumbnail
+from uiscope.ids import SetId
+from uiscope.imaging.decode import Pixels
+from uiscope.index.known import Known
 from uiscope.index.parts import Ref, in_threads
-from uiscope.index.products import Attention, Kind, Product, Shelves, Thumbnail
+from uiscope.index.products import Attention, Product, Shelves, Thumbnail
+from uiscope.pipelines.decoding import Decode, Order, decode_here
 from uiscope.saliency import models as saliency
 from uiscope.saliency.summary import pack, summarize
 from uiscope.storage.store import Listed, StorageFault
@@ -42,26 +41,30 @@ class Job:
 @dataclass(frozen=True)
 class Wanted:
     file: Listed
-    platform: str
+    set_id: SetId
+
+
+@dataclass(frozen=True)
+class Work:
+    """The files to fetch, set by set. `wanted` can be gone through once."""
+
+    files: int
+    wanted: Iterator[Wanted]
 
 
 @dataclass
 class Outcome:
-    """What became of some files. `rejects` is by SHA-256, since a copy of a bad file is not decoded.
+    """What became of a chunk of files. `rejects` is by SHA-256, since a copy of a bad file is not decoded.
 
     `shares` counts files by node, stage and device.
     """
 
-    hashes: dict[Listed, str] = field(default_factory=dict)
-    faults: dict[Listed, str] = field(default_factory=dict)
+    hashes: dict[Wanted, str] = field(default_factory=dict)
+    faults: dict[Wanted, str] = field(default_factory=dict)
     rejects: dict[str, str] = field(default_factory=dict)
     made: dict[Product, Ref] = field(default_factory=dict)
     shares: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     warnings: set[str] = field(default_factory=set)
-
-    def add(self, other: "Outcome") -> None:
-        for name, found in vars(other).items():
-            getattr(self, name).update(found)
 
 
 @dataclass
@@ -84,18 +87,25 @@ class Ledger:
     Losing it to a crash costs repeated work, and nothing else.
     """
 
-    def __init__(self) -> None:
-        self._owners: dict[Product, str | None] = {}
+    def __init__(self, known: Known) -> None:
+        self._known = known
+        self._owners: dict[Product, str] = {}
         self._attempts: Counter[tuple[str, str]] = Counter()
 
-    def close(self, known: Sequence[Product]) -> None:
-        """Give these to nobody: they exist."""
-        self._owners |= dict.fromkeys(known)
+    def close(self, made: Mapping[Product, Ref]) -> None:
+        """These exist now. Give them to nobody, and forget whose they were."""
+        self._known.add(made)
+        for product in made:
+            self._owners.pop(product, None)
 
     def claim(self, needs: Claims) -> Claims:
         """What each file is to make. A task that is retried gets the same answer."""
         return {
-            key: [product for product in products if self._owners.setdefault(product, key) == key]
+            key: [
+                one
+                for one in products
+                if not self._known.get(one) and self._owners.setdefault(one, key) == key
+            ]
             for key, products in needs.items()
         }
 
@@ -105,93 +115,50 @@ class Ledger:
         return self._attempts[stage, chunk] - 1
 
 
-@dataclass(frozen=True)
-class _Fetched:
-    """`keys` are the content keys of the products that this file is to make."""
-
-    wanted: Wanted
-    data: bytes
-    keys: dict[Kind, str]
-
-
-@dataclass(frozen=True)
-class _Decoded:
-    thumbnail: Thumbnail | None
-    to_embed: preprocess.Shrunk | None
-    to_attend: Pixels | None
-
-
 def prepare(
-    job: Job, chunk: Sequence[Wanted], claim: Callable[[Claims], Claims], device: str, is_retry: bool
+    job: Job,
+    chunk: Sequence[Wanted],
+    claim: Callable[[Claims], Claims],
+    device: str,
+    decode: Decode = decode_here,
 ) -> Prepared:
     """Fetch each file and decode it once, store its thumbnail, and shrink it for the models on `device`."""
     prepared = Prepared(chunk[0].file.key)
-    outcome = prepared.outcome
+    outcome, shelves = prepared.outcome, job.shelves
     fetched = {}
     for wanted, data in zip(
         chunk, in_threads(lambda wanted: _fetch(job.source, wanted.file), chunk), strict=True
     ):
         if isinstance(data, bytes):
             fetched[wanted] = data
-            outcome.hashes[wanted.file] = hashlib.sha256(data).hexdigest()
+            outcome.hashes[wanted] = hashlib.sha256(data).hexdigest()
         else:
-            outcome.faults[wanted.file] = str(data)
-    needs = {one.file.key: job.shelves.products_of(outcome.hashes[one.file], one.platform) for one in fetched}
-    claims = claim(needs)
-    files = [
-        _Fetched(wanted, data, keys)
-        for wanted, data in fetched.items()
-        if (keys := dict(claims[wanted.file.key]))
-    ]
-
-    thumbnails = {}
-    decode_one = partial(_decode, job, device)
-    results = _decode_apart(decode_one, files) if is_retry else map(decode_one, files)
-    for file, result in zip(files, results, strict=True):
-        listed = file.wanted.file
-        if result is None:
-            del outcome.hashes[listed]
-            outcome.faults[listed] = f"Decoding {job.source.uri_of(listed.key)} crashes the process."
-        elif isinstance(result, str):
-            outcome.rejects[outcome.hashes[listed]] = result
-        else:
-            if result.thumbnail:
-                thumbnails[file.keys["thumbnail"]] = result.thumbnail
-            if result.to_embed:
-                prepared.to_embed[file.keys["embedding"]] = result.to_embed
-            if result.to_attend is not None:
-                prepared.to_attend[file.keys["attention"]] = result.to_attend
-    outcome.made |= job.shelves.put_thumbnails(thumbnails)
-    return prepared
-
-
-def _decode(job: Job, device: str, file: _Fetched) -> _Decoded | str:
-    """A string says why the file is no screen."""
-    try:
-        check_size(len(file.data))
-        pixels = decode(file.data)
-    except BadImage as error:
-        return str(error)
-    recipe, platform = job.shelves.recipe, file.wanted.platform
-    return _Decoded(
-        Thumbnail(thumbnail(pixels), pixels.shape[1], pixels.shape[0]) if "thumbnail" in file.keys else None,
-        preprocess.shrink(pixels, recipe, platform, device) if "embedding" in file.keys else None,
-        saliency.shrink(pixels, job.saliency) if job.saliency and "attention" in file.keys else None,
+            outcome.faults[wanted] = str(data)
+    claims = claim(
+        {one.file.key: shelves.products_of(outcome.hashes[one], one.set_id.platform) for one in fetched}
     )
 
-
-def _decode_apart(
-    decode_one: Callable[[_Fetched], _Decoded | str], files: Sequence[_Fetched]
-) -> Iterator[_Decoded | str | None]:
-    """In a child process, since one of these files may be what killed the last task. None for such a file."""
-    remaining = iter(files)
-    while True:
-        child = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        with suppress(BrokenProcessPool), child:
-            for file in remaining:
-                yield child.submit(decode_one, file).result()
-            return
-        yield None
+    thumbnails = {}
+    for wanted, data in fetched.items():
+        if not (keys := dict(claims[wanted.file.key])):
+            continue
+        recipe = shelves.recipe if "embedding" in keys else None
+        spec = job.saliency if "attention" in keys else None
+        result = decode(Order(data, "thumbnail" in keys, recipe, spec, wanted.set_id.platform, device))
+        if result is None:
+            del outcome.hashes[wanted]
+            outcome.faults[wanted] = f"Decoding {job.source.uri_of(wanted.file.key)} crashes the process."
+        elif isinstance(result, str):
+            outcome.rejects[outcome.hashes[wanted]] = result
+        else:
+            if result.thumbnail:
+                thumbnails[keys["thumbnail"]] = Thumbnail(result.thumbnail, result.width, result.height)
+            if result.to_embed:
+                prepared.to_embed[keys["embedding"]] = result.to_embed
+            if result.to_attend is not None:
+                prepared.to_attend[keys["attention"]] = result.to_attend
+    outcome.made |= shelves.put_thumbnails(thumbnails)
+    return prepared
 
 
 class Models:

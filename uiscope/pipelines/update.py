@@ -1,64 +1,59 @@
 """Compare a catalogue with the last snapshot: what to fetch, and then what each set becomes."""
 
 import time
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from uiscope.catalogue.listing import Files, Listing, listing_digest
+from uiscope.catalogue.listing import Files, ListedSet, Listing
+from uiscope.catalogue.packed import Packed
 from uiscope.errors import InputError
 from uiscope.ids import SetId
 from uiscope.imaging.decode import BadImage, check_size
-from uiscope.index.known import Rejects
+from uiscope.index.known import Known, Rejects
 from uiscope.index.manifest import Manifest, SetEntry
-from uiscope.index.parts import Ref
-from uiscope.index.products import Product
-from uiscope.index.screens import Screen, read_screens
-from uiscope.pipelines.stages import Job, Outcome, Wanted
+from uiscope.index.screens import SETS_PER_FILE, Screen, read_screens
+from uiscope.pipelines.stages import Job, Outcome, Wanted, Work
 from uiscope.storage.store import Listed
 from uiscope.transport.sets import MAX_SCREENS
+
+_SCREENS_AT_ONCE = 16_384
+_Set = TypeVar("_Set")
 
 
 @dataclass
 class Update:
     """A set that is new, or whose files or saliency model have changed.
 
-    Each file ends up in `screens`, `rejects` or `faults`, or until then in `to_fetch`.
+    Each file ends up in `screens`, `rejects` or `faults`, or until then in `to_fetch`. `foreign` has the
+    SHA-256 of each screen of `before`, if that came from another source.
     """
 
     id: SetId
-    files: Files
     before: SetEntry | None
-    old_screens: list[Screen]
+    foreign: list[str] = field(default_factory=list)
     screens: dict[str, Screen] = field(default_factory=dict)
     rejects: Rejects = field(default_factory=dict)
     faults: dict[Listed, str] = field(default_factory=dict)
     to_fetch: Files = field(default_factory=dict)
+    hashes: dict[Listed, str] = field(default_factory=dict)
 
-    def work(self) -> Iterator[Wanted]:
-        return (Wanted(file, self.id.platform) for file in self.to_fetch.values())
-
-    def is_younger(self, seconds: float) -> bool:
-        """A file dated far ahead comes from a wrong clock, and must not hold its set back until then."""
-        now = time.time()
-        return any(abs(now - file.modified) < seconds for file in self.files.values())
-
-    def take(self, job: Job, outcome: Outcome, products: Mapping[Product, Ref]) -> None:
-        """Sort the fetched files."""
-        for name, file in self.to_fetch.items():
-            if file in outcome.faults:
-                self.faults[file] = outcome.faults[file]
+    def sort_fetched(self, job: Job, known: Known, bad: Mapping[str, str]) -> None:
+        """Take out of `to_fetch` each file whose fate is clear. `bad` is why some bytes are no screen."""
+        for name, file in list(self.to_fetch.items()):
+            if sha256 := self.hashes.get(file):
+                needed = job.shelves.products_of(sha256, self.id.platform)
+                refs = {product[0]: ref for product in needed if (ref := known.get(product))}
+                if sha256 in bad:
+                    self.rejects[file] = bad[sha256]
+                elif len(refs) == len(needed):
+                    uri = job.source.uri_of(file.key)
+                    self.screens[name] = Screen(name, uri, file.size, file.stamp, sha256, refs)
+                else:
+                    continue  # A copy of it, in another chunk, is still under way.
+            elif file not in self.faults:
                 continue
-            sha256 = outcome.hashes[file]
-            needed = job.shelves.products_of(sha256, self.id.platform)
-            if sha256 in outcome.rejects:
-                self.rejects[file] = outcome.rejects[sha256]
-            elif all(product in products for product in needed):
-                refs = {product[0]: products[product] for product in needed}
-                self.screens[name] = Screen(
-                    name, job.source.uri_of(file.key), file.size, file.stamp, sha256, refs
-                )
-            else:
-                self.faults[file] = "A copy of it was to be processed in its place, and was not."
+            del self.to_fetch[name]
 
     def reason_to_hold(self, source: str, prune: bool) -> str | None:
         """Why the set must keep its last state, if it must."""
@@ -67,7 +62,7 @@ class Update:
         if self.before is None:
             return None
         hashes = {screen.sha256 for screen in self.screens.values()}
-        shared = sum(old.sha256 in hashes for old in self.old_screens)
+        shared = sum(sha256 in hashes for sha256 in self.foreign)
         if self.before.source != source and 2 * shared < self.before.screens:
             return f"it has other screens, from {self.before.source}; to replace them, remove and lift it"
         if not prune and 2 * len(self.screens) < self.before.screens:
@@ -75,65 +70,132 @@ class Update:
         return None
 
 
-def excluded_sets(base: Manifest, listing: Listing) -> set[SetId]:
-    """Those that were removed, or whose files are still as they were when they were rolled back."""
-    if not base.exclusions:
-        return set()
-    return {
-        key
-        for key, files in listing.sets.items()
-        if base.excludes(key, listing=listing_digest(files.values()))
-    }
+@dataclass(frozen=True, slots=True)
+class Planned:
+    """An update before its turn. It is to fetch `files` files, of `bytes` in all."""
+
+    files: int
+    bytes: int
+    update: Packed[Update]
 
 
-def plan_updates(
-    job: Job,
-    base: Manifest,
-    listing: Listing,
-    known_rejects: Rejects,
-    excluded: Container[SetId],
-    remap: bool,
-) -> list[Update]:
-    """The sets that differ from `base`. Sets that do not are not even read.
+def stale_sets(
+    job: Job, base: Manifest, listing: Listing, excluded: Container[SetId], remap: bool
+) -> list[SetId]:
+    """The sets that differ from `base`. Sets that do not are never read.
 
     Maps from another saliency model count as a difference only with `remap`, so an upgrade fetches nothing.
     """
-    stale = {
-        key: files
-        for key, files in listing.sets.items()
-        if key not in excluded and not _is_current(job, base.sets.get(key), files, remap)
-    }
-    old_screens = read_screens(job.shelves.store, [base.sets[key] for key in stale if key in base.sets])
-    updates = []
-    for key, files in stale.items():
-        if len(files) > MAX_SCREENS:
+    stale = [
+        key
+        for key, listed in listing.sets.items()
+        if key not in excluded and not _is_current(job, base.sets.get(key), listed, remap)
+    ]
+    for key in stale:
+        if (size := listing.sets[key].size) > MAX_SCREENS:
             raise InputError(
-                f"The set {key} has {len(files):,} files, and the limit is {MAX_SCREENS:,}. Split it into "
+                f"The set {key} has {size:,} files, and the limit is {MAX_SCREENS:,}. Split it into "
                 f"folders, or check the layout ({listing.layout})."
             )
-        update = Update(key, files, base.sets.get(key), old_screens.get(key, []))
-        usable = {screen.name: screen for screen in update.old_screens if _is_complete(job, screen)}
-        for name, file in files.items():
-            old = usable.get(name)
-            if old and (old.uri, old.size, old.stamp) == (
-                job.source.uri_of(file.key),
-                file.size,
-                file.stamp,
-            ):
-                update.screens[name] = old
-            elif reason := known_rejects.get(file) or _oversized(file):
-                update.rejects[file] = reason
-            else:
-                update.to_fetch[name] = file
-        updates.append(update)
-    return updates
+    return stale
 
 
-def _is_current(job: Job, entry: SetEntry | None, files: Files, remap: bool) -> bool:
+def is_younger(listed: ListedSet, seconds: float) -> bool:
+    """A file dated far ahead comes from a wrong clock, and must not hold its set back until then."""
+    now = time.time()
+    return seconds > 0 and any(abs(now - file.modified) < seconds for file in listed.files().values())
+
+
+def plan_updates(
+    job: Job, base: Manifest, listing: Listing, sets: Sequence[SetId], known_rejects: Rejects
+) -> dict[SetId, Planned]:
+    planned = {}
+    for batch in in_batches((key, base.sets[key].screens if key in base.sets else 0) for key in sets):
+        old = read_screens(job.shelves.store, [base.sets[key] for key in batch if key in base.sets])
+        for key in batch:
+            update = Update(key, base.sets.get(key))
+            _compare(job, update, old.pop(key, []), listing.sets[key].files(), known_rejects)
+            sizes = [file.size for file in update.to_fetch.values()]
+            planned[key] = Planned(len(sizes), sum(sizes), Packed(update))
+    return planned
+
+
+def work_of(planned: Mapping[SetId, Planned]) -> Work:
+    wanted = (
+        Wanted(file, key)
+        for key, plan in planned.items()
+        if plan.files
+        for file in plan.update.unpack().to_fetch.values()
+    )
+    return Work(sum(plan.files for plan in planned.values()), wanted)
+
+
+def finished_updates(
+    job: Job, planned: Mapping[SetId, Planned], outcomes: Iterable[Outcome], known: Known
+) -> Iterator[Update]:
+    """Each update as soon as `outcomes` have told of all its files, so that few are unpacked at a time."""
+    untouched = dict(planned)
+    under_way: dict[SetId, Update] = {}
+    bad: dict[str, str] = {}
+
+    def update_of(key: SetId) -> Update:
+        if key not in under_way:
+            under_way[key] = untouched.pop(key).update.unpack()
+        return under_way[key]
+
+    for outcome in outcomes:
+        known.add(outcome.made)
+        bad |= outcome.rejects
+        for wanted, sha256 in outcome.hashes.items():
+            update_of(wanted.set_id).hashes[wanted.file] = sha256
+        for wanted, fault in outcome.faults.items():
+            update_of(wanted.set_id).faults[wanted.file] = fault
+        for key, update in list(under_way.items()):
+            if len(update.hashes) + len(update.faults) == planned[key].files:
+                update.sort_fetched(job, known, bad)
+                if not update.to_fetch:
+                    yield under_way.pop(key)
+    for key in [*under_way, *untouched]:
+        update = update_of(key)
+        for file in update.to_fetch.values():
+            update.faults.setdefault(file, "A copy of it was to be processed in its place, and was not.")
+        yield under_way.pop(key)
+
+
+def in_batches(sets: Iterable[tuple[_Set, int]]) -> Iterator[list[_Set]]:
+    """Sets, each given with its number of screens, in as many as may be in memory together."""
+    batch, screens = [], 0
+    for one, size in sets:
+        batch.append(one)
+        screens += size
+        if len(batch) == SETS_PER_FILE or screens >= _SCREENS_AT_ONCE:
+            yield batch
+            batch, screens = [], 0
+    if batch:
+        yield batch
+
+
+def _compare(
+    job: Job, update: Update, old_screens: list[Screen], files: Files, known_rejects: Rejects
+) -> None:
+    if update.before and update.before.source != job.source.uri:
+        update.foreign = [screen.sha256 for screen in old_screens]
+    usable = {screen.name: screen for screen in old_screens if _is_complete(job, screen)}
+    for name, file in files.items():
+        old = usable.get(name)
+        if old and (old.uri, old.size, old.stamp) == (job.source.uri_of(file.key), file.size, file.stamp):
+            update.screens[name] = old
+        elif reason := known_rejects.get(file) or _oversized(file):
+            update.rejects[file] = reason
+        else:
+            update.to_fetch[name] = file
+
+
+def _is_current(job: Job, entry: SetEntry | None, listed: ListedSet, remap: bool) -> bool:
     return (
         entry is not None
         and entry.source == job.source.uri
-        and entry.listing == listing_digest(files.values())
+        and entry.listing == listed.digest
         and (job.shelves.saliency in (None, entry.saliency) or not (remap or entry.saliency is None))
     )
 

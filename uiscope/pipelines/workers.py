@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from uiscope.errors import Failure, InputError
-from uiscope.pipelines.cluster import EMBEDDED_LABEL, ray_session
+from uiscope.pipelines.cluster import is_embedded, ray_session
 
 _SECONDS_TO_NOTICE = 10  # How long Ray may take to count resources that are already there.
 
@@ -63,7 +63,7 @@ def _wait_for(workers: Workers) -> None:
 
     if not (any(wanted.values()) and (short := lacking())):
         return
-    if EMBEDDED_LABEL in nodes[0]["Labels"]:
+    if is_embedded():
         raise Failure(f"This machine does not have {short}. Ask for fewer, or name a cluster.")
     print(f"Waiting up to {workers.wait_minutes:g} minutes for {short}.", file=sys.stderr)
     # Unlike `request_resources`, a placement group is this job's alone, and goes when the job does.

@@ -29,7 +29,7 @@ class DiskStore:
         top = self.root / folder
         with _faults("list", top):
             if top.exists():
-                yield from _walk(top, f"{folder}/" if folder else "", deep, frozenset())
+                yield from _walk(top, f"{folder}/" if folder else "", deep)
 
     def first(self, folder: str) -> str | None:
         path = self.root / folder
@@ -74,25 +74,39 @@ class DiskStore:
         return True
 
 
-def _walk(folder: Path, prefix: str, deep: bool, ancestors: frozenset[Path]) -> Iterator[Listed]:
-    real = folder.resolve()
-    if real in ancestors:  # A link back up.
-        return
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir():
-                if deep and not entry.name.startswith(".") and entry.name != "lost+found":
-                    yield from _walk(Path(entry), f"{prefix}{entry.name}/", deep, ancestors | {real})
-            elif entry.is_file() or entry.is_symlink():
-                try:
-                    status = entry.stat()
-                except FileNotFoundError:
-                    if entry.is_symlink():  # A dangling link is listed, so that reading it is a fault.
-                        yield Listed(prefix + entry.name, 0, "")
-                else:
-                    yield Listed(
-                        prefix + entry.name, status.st_size, str(status.st_mtime_ns), status.st_mtime
+def _walk(top: Path, top_prefix: str, deep: bool) -> Iterator[Listed]:
+    """Each folder's files come together, before those of its subfolders."""
+    folders: list[tuple[str, str, tuple[tuple[int, int], ...]]] = [(str(top), top_prefix, ())]
+    while folders:
+        folder, prefix, ancestors = folders.pop()
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # Spares each `stat` the whole path.
+        try:
+            status = os.fstat(descriptor)
+            if (identity := (status.st_dev, status.st_ino)) in ancestors:  # A link back up.
+                continue
+            for entry in list(os.scandir(descriptor)):
+                if not entry.is_dir():
+                    if file := _listed(entry, prefix):
+                        yield file
+                elif deep and not entry.name.startswith(".") and entry.name != "lost+found":
+                    folders.append(
+                        (f"{folder}/{entry.name}", f"{prefix}{entry.name}/", (*ancestors, identity))
                     )
+        except OSError as error:  # It names only the entry.
+            error.filename = f"{folder}/{error.filename}" if isinstance(error.filename, str) else folder
+            raise
+        finally:
+            os.close(descriptor)
+
+
+def _listed(entry: os.DirEntry[str], prefix: str) -> Listed | None:
+    if not (entry.is_file() or entry.is_symlink()):
+        return None
+    try:
+        status = entry.stat()
+    except FileNotFoundError:  # A dangling link is listed, so that reading it is a fault.
+        return Listed(prefix + entry.name, 0, "") if entry.is_symlink() else None
+    return Listed(prefix + entry.name, status.st_size, str(status.st_mtime_ns), status.st_mtime)
 
 
 def _sync_folder(folder: Path) -> None:

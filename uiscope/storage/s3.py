@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -37,11 +37,10 @@ class S3Store:
         with self._faults("list", folder):
             pages = _client().get_paginator("list_objects_v2")
             request = {"Bucket": self.bucket, "Prefix": self._path(f"{folder}/" if folder else "")}
-            for page in pages.paginate(**request, **({} if deep else {"Delimiter": "/"})):
-                for item in page.get("Contents", ()):
-                    if not item["Key"].endswith("/"):  # Consoles mark folders with empty objects.
-                        etag, modified = item["ETag"].strip('"'), item["LastModified"].timestamp()
-                        yield Listed(item["Key"][start:], item["Size"], etag, modified)
+            found = pages.paginate(**request, **({} if deep else {"Delimiter": "/"}))
+            for item in _without_folder_markers(item for page in found for item in page.get("Contents", ())):
+                etag, modified = item["ETag"].strip('"'), item["LastModified"].timestamp()
+                yield Listed(item["Key"][start:], item["Size"], etag, modified)
 
     def first(self, folder: str) -> str | None:
         prefix = self._path(f"{folder}/")
@@ -109,6 +108,26 @@ class S3Store:
                 raise InputError(f'There is no bucket "{self.bucket}".') from error
             kind = Missing if code == "NoSuchKey" else StorageFault
             raise kind(f"Cannot {action} {self.uri}/{key}: {error}") from error
+
+
+def _without_folder_markers(items: Iterable[Any]) -> Iterator[Any]:
+    """Consoles mark the folder `a/` with an object `a/`, and some gateways with an empty `a`.
+
+    `items` are in key order, so an empty one is held back until the keys have passed `a/`.
+    """
+    empty: list[Any] = []
+    for item in items:
+        while empty and item["Key"] >= (folder := f"{empty[-1]['Key']}/"):
+            held = empty.pop()
+            if not item["Key"].startswith(folder):
+                yield held
+        if item["Key"].endswith("/"):
+            continue
+        if item["Size"]:
+            yield item
+        else:
+            empty.append(item)
+    yield from empty
 
 
 class _RangedFile(io.RawIOBase):

@@ -20,7 +20,7 @@ class Missing(StorageFault):
     """The store answered that there is no such file."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # Not frozen, which would make it take as long as its `stat`.
 class Listed:
     """A file in a listing. `stamp` (an ETag or mtime) changes when the file does.
 

@@ -7,7 +7,7 @@ import sys
 
 class CrashingDecoder:
     def find_spec(self, name, path, target=None):
-        if name == "uiscope.pipelines.stages":
+        if name == "uiscope.pipelines.decoding":
             from uiscope.imaging import decode as module
 
             decode = module.decode
