@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-cluster lint constraints
+.PHONY: install demo test test-cluster bench lint constraints
 
 install: .venv/installed
 
@@ -24,6 +24,10 @@ test: lint
 
 test-cluster: install
 	$(BIN)/pytest -m cluster
+
+# For example: make bench BENCH='--keep /tmp/inputs --only apps screens'
+bench: install
+	$(BIN)/python benchmarks/bench.py $(BENCH)
 
 # Pin what is installed. CUDA's libraries follow from torch, and differ by system.
 constraints:

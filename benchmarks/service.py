@@ -1,36 +1,36 @@
 """`uiscope serve` on a paper-sized index: each route's speed, then overload, a lost replica and a re-index.
 
-python benchmarks/service.py GENERATOR.py [--sets 783] [--recipe default] [--seconds 1.5]
+python benchmarks/service.py [--sets 783] [--recipe default] [--seconds 1.5]
 
-GENERATOR.py has `generate(sets, dim)`, which maps set ids to (screens, dim) unit vectors. They are stored
-under a real recipe, beside the demo's drawn apps, so that words, uploads and pictures work. Everything runs
-on loopback, and the clients share the machine with the service.
+Generated sets are stored under a real recipe, beside the demo's drawn apps, so that words, uploads and
+pictures work. Everything runs on loopback, and the clients share the machine with the service.
 """
 
 import argparse
 import asyncio
-import os
-import re
-import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
+import generated
+import harness
 import numpy as np
 import psutil
 import retrieval
 import service_index
+from harness import verdict
 from service_clients import Ask, Client, Seen, connect
 from threadpoolctl import threadpool_limits
 
+from uiscope.demo.apps import draw_catalogue
 from uiscope.index.manifest import latest_number
 from uiscope.index.snapshot import Snapshot, newest
 
@@ -39,27 +39,6 @@ HEALTH = Ask("/healthz")
 WORDS = ("sign in", "a music player", "dark settings page", "checkout with a card", "a map with a route")
 DRAWN, OLDER = "coinfold/ios/1.10", "coinfold/ios/1.9"
 PATIENCE_SECONDS = 90
-
-
-@contextmanager
-def serving(index: Path, log: Path) -> Iterator[tuple[str, psutil.Process]]:
-    command = [sys.executable, "-m", "uiscope", "serve", str(index), "--port", "0"]
-    with log.open("w") as output:
-        process = psutil.Popen(command, env=os.environ | {"UISCOPE_TOKEN": ""}, stdout=output, stderr=output)
-    try:
-        while not (ready := re.search(r"^Serving .* at (\S+) ", log.read_text(), re.MULTILINE)):
-            if process.poll() is not None or time.time() - process.create_time() > 600:
-                raise SystemExit(log.read_text())
-            time.sleep(0.1)
-        print(f"The service started in {time.time() - process.create_time():.0f} s.")
-        yield ready[1], process
-    finally:
-        process.terminate()
-        process.wait(PATIENCE_SECONDS)
-
-
-def verdict(what: str, figure: str, target: str, met: bool) -> None:
-    print(f"  {'met  ' if met else 'SHORT'} {what}: {figure} (target: {target})", flush=True)
 
 
 def routes(names: list[str], pictures: list[Path]) -> dict[str, list[Ask]]:
@@ -284,26 +263,24 @@ async def measure(
 
 def main(arguments: argparse.Namespace, work: Path) -> None:
     start = time.perf_counter()
-    generate = runpy.run_path(arguments.generator)["generate"]
-    names = service_index.build(work, arguments.recipe, generate, arguments.sets)[:QUERIES]
+    draw_catalogue(work / "catalogue")
+    harness.uiscope("index", work / "catalogue", work / "index", "--recipe", arguments.recipe)
+    names = service_index.add_generated(work / "index", arguments.sets)[:QUERIES]
     snapshot = Snapshot.open(work / "index")
     print(f"{len(snapshot.sets)} sets, {snapshot.offsets[-1]:,} screens, recipe {arguments.recipe}.")
     print("All but the 53 drawn screens are generated vectors.", flush=True)
     retrieval.SETS.extend(np.split(snapshot.vectors.vectors, snapshot.offsets[1:-1]))
     pool = get_context("fork").Pool(initializer=threadpool_limits, initargs=[1])
-    with pool, serving(work / "index", work / "serve.log") as (url, service):
+    with pool, harness.serving(work / "index", work / "serve.log") as (url, service):
+        print(f"The service started in {time.time() - service.create_time():.0f} s.")
         asyncio.run(measure(url, service, pool, work, names, arguments.seconds))
     print(f"Done in {time.perf_counter() - start:.0f} s.")
 
 
 if __name__ == "__main__":
-    # These would hold OpenBLAS to old kernels, and so slow the yardsticks. It has read them already.
-    if any(name.startswith("OPENBLAS_") for name in os.environ):
-        unlimited = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-        os.execve(sys.executable, [sys.executable, *sys.argv], unlimited)
+    harness.free_blas()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("generator")
-    parser.add_argument("--sets", type=int, default=783, help="generated ones")
+    parser.add_argument("--sets", type=int, default=generated.PAPER_SETS, help="generated ones")
     parser.add_argument("--recipe", default="default")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each route with 16 clients")
     with tempfile.TemporaryDirectory() as scratch:

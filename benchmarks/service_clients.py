@@ -1,4 +1,4 @@
-"""Clients for `service.py`: one request after another, several at once, or at a fixed rate."""
+"""Clients of the service: one request after another, several at once, or at a fixed rate."""
 
 import asyncio
 import json
@@ -18,14 +18,16 @@ _MOST_CONNECTIONS = 500
 
 
 class Ask:
-    """A request, encoded once so that sending it costs the client little. `upload` is a field and a file."""
+    """A request, encoded once so that sending it costs little. `upload` is a field and its files."""
 
-    def __init__(self, path: str, upload: tuple[str, Path] | None = None, **parameters: object) -> None:
-        self.target, self.body, self.headers = f"{path}?{urlencode(parameters)}", None, {}
+    def __init__(
+        self, path: str, upload: tuple[str, *tuple[Path, ...]] | None = None, **parameters: object
+    ) -> None:
+        self.target, self.body, self.headers = f"{path}?{urlencode(parameters, doseq=True)}", None, {}
         if upload:
-            field, file = upload
+            field, *files = upload
             self.body, self.headers["Content-Type"] = encode_multipart_formdata(
-                {field: (file.name, file.read_bytes())}
+                [(field, (file.name, file.read_bytes())) for file in files]
             )
 
 

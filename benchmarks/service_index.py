@@ -1,14 +1,13 @@
-"""The index that `service.py` serves: the demo's drawn apps, and generated sets under the same recipe."""
+"""Generated sets in an index of real screens, under its recipe, so that words, uploads and pictures work."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import harness
 import numpy as np
+from generated import CATEGORIES, generate
 
-from uiscope.demo.apps import draw_catalogue
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.vectors import unit
 from uiscope.ids import SetId
@@ -19,29 +18,25 @@ from uiscope.index.screens import NewSet, Screen, write_sets
 from uiscope.index.snapshot import Snapshot
 from uiscope.transport.pairs import pair_distances
 
-_CATEGORIES = 19
 
-
-def build(work: Path, recipe: str, generate: Callable[..., dict[str, np.ndarray]], sets: int) -> list[str]:
-    """Makes `work/catalogue` and `work/index`, and returns the generated sets' ids."""
-    draw_catalogue(work / "catalogue")
-    harness.uiscope("index", work / "catalogue", work / "index", "--recipe", recipe)
-    drawn = Snapshot.open(work / "index")
-    store, base = drawn.store, drawn.manifest
+def add_generated(index: Path, sets: int, seed: int = 0) -> list[str]:
+    """Returns the new sets' ids."""
+    snapshot = Snapshot.open(index)
+    store, base = snapshot.store, snapshot.manifest
     shelves, embedding_of = Shelves(store, base.recipe), _unprojection(base.recipe)
-    generated, new = generate(sets, base.recipe.vector_dim), []
-    for number, (name, vectors) in enumerate(generated.items()):
+    new = []
+    for number, (name, vectors) in enumerate(generate(sets, base.recipe.vector_dim, seed)):
         hashes = [hashlib.sha256(vector).hexdigest() for vector in vectors]
         refs = shelves.put_embeddings(hashes, embedding_of(vectors))
         screens = [
             Screen(f"{row:03d}", "generated", 0, "", sha256, {"embedding": refs["embedding", sha256]})
             for row, sha256 in enumerate(hashes)
         ]
-        metadata = {"category": f"Category {number % _CATEGORIES}"}
+        metadata = {"category": f"Category {number % CATEGORIES}"}
         new.append(NewSet(SetId(*name.split("/")), screens, "generated", "", None, metadata))
     changes = write_sets(store, base, new)
     commit(store, base.recipe, "import", lambda latest: apply_changes(store, base, latest, changes))
-    return list(generated)
+    return [str(each.id) for each in new]
 
 
 def store_pairs_of(index: Path, names: Sequence[str]) -> int:

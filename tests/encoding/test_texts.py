@@ -28,7 +28,7 @@ def test_tokens_are_those_of_open_clip(fast, clean):
     theirs = open_clip.SimpleTokenizer(clean=clean)
 
     @settings(derandomize=True, deadline=None, max_examples=60)
-    @given(st.text("aAbeIs_ '’&;.,$1²\t\nüßİÃ©天☔"))
+    @given(st.text("aAbeIs_ '\u2019&;.,$1²\t\nüßİÃ©天☔"))
     @example("Wetter für Köln's 123 $4.5!! sign_in &amp;amp; it'LL")
     @example("word " * 100)
     def check(text):
