@@ -11,6 +11,7 @@ from uiscope.index.snapshot import Snapshot
 from uiscope.queries.diff import Box, Changed, Diff, attention_maps
 from uiscope.queries.subject import Subject
 from uiscope.reports.page import data_uri, write_page
+from uiscope.reports.pictures import pictures
 from uiscope.saliency.framing import Density
 from uiscope.saliency.overlay import change_overlay
 from uiscope.saliency.summary import difference
@@ -53,8 +54,7 @@ def page_values(snapshot: Snapshot, a: Subject, b: Subject, answer: Diff) -> dic
 
 
 def _previews(subject: Subject, names: Sequence[str]) -> list[str]:
-    thumbnails = subject.thumbnails([subject.screens.index(name) for name in names[:_MOST_SHOWN]])
-    return [data_uri(preview(decode(it.jpeg))) if it else "" for it in thumbnails]
+    return list(pictures(subject, names[:_MOST_SHOWN]).values())
 
 
 def _card(

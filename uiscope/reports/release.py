@@ -2,22 +2,26 @@
 
 from pathlib import Path
 
-from uiscope.imaging.decode import decode
-from uiscope.imaging.thumbnail import preview
 from uiscope.index.snapshot import Snapshot
+from uiscope.queries.consistency import Draft, ScreenEffect
 from uiscope.queries.release import Release
 from uiscope.queries.subject import Subject
 from uiscope.reports.diff import page_values
-from uiscope.reports.page import data_uri, write_page
+from uiscope.reports.page import write_page
+from uiscope.reports.pictures import pictures
 
 
 def write_release_page(
     path: Path, snapshot: Snapshot, previous: Subject | None, new: Subject, release: Release
 ) -> Path:
-    names = [effect.screen for effect in release.weakest] + [draft.screen for draft in release.misfits or []]
-    thumbnails = new.thumbnails([new.screens.index(name) for name in names])
-    pictures = {
-        name: data_uri(preview(decode(it.jpeg))) for name, it in zip(names, thumbnails, strict=True) if it
-    }
-    diff = page_values(snapshot, previous, new, release.diff) if previous and release.diff else {}
-    return write_page(path, "release.html", release=release, pictures=pictures, **diff)
+    misfits = release.misfits or []
+    shown: list[Draft | ScreenEffect] = [*misfits, *([] if previous else release.weakest)]
+    nearest = [other.screen for draft in misfits for other in draft.nearest[:1]]
+    return write_page(
+        path,
+        "release.html",
+        release=release,
+        pictures=pictures(new, [each.screen for each in shown]),
+        older=pictures(previous, nearest) if previous else {},
+        **page_values(snapshot, previous, new, release.diff) if previous and release.diff else {},
+    )

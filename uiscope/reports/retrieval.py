@@ -11,7 +11,8 @@ from uiscope.queries.apps import SimilarApps, SimilarSet, similar_apps
 from uiscope.queries.compare import Comparison, Match, compare
 from uiscope.queries.emphasis import Emphasis
 from uiscope.queries.subject import Subject, indexed_subject
-from uiscope.reports.page import data_uri, write_page
+from uiscope.reports.page import write_page
+from uiscope.reports.pictures import pictures
 
 _MATCHES_IN_A_STRIP = 4
 _MOST_MATCHES_SHOWN = 60
@@ -94,11 +95,8 @@ def _distinct(matches: Iterable[Match]) -> list[Match]:
 
 
 def _pairs(a: Subject, b: Subject, matches: list[Match]) -> list[_Pair]:
-    def pictures(subject: Subject, names: list[str]) -> list[str]:
-        thumbnails = subject.thumbnails([subject.screens.index(name) for name in names])
-        return [data_uri(thumbnail.jpeg) if thumbnail else "" for thumbnail in thumbnails]
-
-    return list(map(_Pair, matches, pictures(a, [m.a for m in matches]), pictures(b, [m.b for m in matches])))
+    left, right = pictures(a, [match.a for match in matches]), pictures(b, [match.b for match in matches])
+    return [_Pair(match, left[match.a], right[match.b]) for match in matches]
 
 
 def _plan(a: Subject, b: Subject, comparison: Comparison) -> _Plan:

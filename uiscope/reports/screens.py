@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from uiscope.imaging.decode import decode
-from uiscope.imaging.thumbnail import preview
-from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.screens import ScreenSearch, Term
-from uiscope.reports.page import data_uri, write_page
+from uiscope.reports.page import write_page
+from uiscope.reports.pictures import picture
 
 _MOST_SHOWN = 300
 
@@ -26,10 +24,6 @@ def write_screens_page(path: Path, snapshot: Snapshot, terms: Sequence[Term], an
         path,
         "screens.html",
         answer=answer,
-        terms=[(term, _picture(term.thumbnail())) for term in terms],
-        results=list(zip(shown, map(_picture, thumbnails), strict=True)),
+        terms=[(term, picture(term.thumbnail())) for term in terms],
+        results=list(zip(shown, map(picture, thumbnails), strict=True)),
     )
-
-
-def _picture(thumbnail: Thumbnail | None) -> str:
-    return data_uri(preview(decode(thumbnail.jpeg))) if thumbnail else ""
