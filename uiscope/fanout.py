@@ -2,7 +2,9 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -28,6 +30,19 @@ def in_process(
 ) -> Iterable[Result]:
     """The `Mapper` that runs everything here, one item after another."""
     return (function(shared, item) for item in items)
+
+
+def on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = 0) -> Iterator[Result]:
+    """`map` for work that lets go of the GIL, by default on a thread a core. Few results wait in memory."""
+    threads = threads or usable_cores()
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) == 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
 
 def usable_cores() -> int:

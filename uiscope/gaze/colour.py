@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from uiscope.fanout import on_threads
 from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.statistics import Effect, effect
 
@@ -80,8 +81,7 @@ def analyse_appearance(stimuli: Sequence[Stimulus]) -> Appearance:
     """Of stimuli that have fixations. The same images always give the same draw of unfixated pixels."""
     fixated, unfixated = [], []
     shown_sums, fixated_sums = np.zeros((2, 4, _COLOURS))
-    for stimulus in stimuli:
-        pixels = stimulus.pixels().reshape(-1, 3)
+    for stimulus, (pixels, sums) in zip(stimuli, on_threads(_shown, stimuli), strict=True):
         hits = stimulus.fixations.rows * stimulus.width + stimulus.fixations.columns
         missed = np.ones(len(pixels), bool)
         missed[hits] = False
@@ -89,9 +89,14 @@ def analyse_appearance(stimuli: Sequence[Stimulus]) -> Appearance:
         draw = np.random.default_rng(int(stimulus.sha256, 16)).choice(candidates, len(hits))
         fixated.append(luma(pixels[hits]))
         unfixated.append(luma(pixels[draw]))
-        shown_sums += _colour_sums(pixels) * (len(hits) / len(pixels))
+        shown_sums += sums * (len(hits) / len(pixels))
         fixated_sums += _colour_sums(pixels[hits])
     return Appearance(_brightness(fixated, unfixated), _top_colours(shown_sums, fixated_sums))
+
+
+def _shown(stimulus: Stimulus) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+    pixels = stimulus.pixels().reshape(-1, 3)
+    return pixels, _colour_sums(pixels)
 
 
 def _brightness(fixated: list[NDArray[np.float64]], unfixated: list[NDArray[np.float64]]) -> Brightness:

@@ -2,9 +2,8 @@
 
 import hashlib
 import secrets
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +13,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from uiscope.errors import Failure
+from uiscope.fanout import on_threads
 from uiscope.storage.store import Store
 
 _READ_THREADS = 16
@@ -98,15 +98,8 @@ def list_parts(store: Store, folder: str) -> list[str]:
 
 
 def in_threads(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """`map` for work that waits on a store or lets go of the GIL, with a bounded number of results in memory."""
-    running: deque[Future[_Result]] = deque()
-    with ThreadPoolExecutor(_READ_THREADS) as pool:
-        for item in items:
-            running.append(pool.submit(read, item))
-            if len(running) == 2 * _READ_THREADS:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+    """`map` for work that waits on a store or lets go of the GIL, with few results in memory."""
+    return on_threads(read, items, _READ_THREADS)
 
 
 def matrix_column(matrix: NDArray[np.float32]) -> pa.FixedSizeListArray:

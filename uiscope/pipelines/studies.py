@@ -1,11 +1,10 @@
-"""Run a study on Ray, and leave its page and tables in a folder or under an `s3://` prefix.
+"""Run a study, and leave its page and tables in a folder or under an `s3://` prefix.
 
 A study only reads the indexes that it is given. `where` narrows it to some sets, as in queries.
 """
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
@@ -15,11 +14,10 @@ import pyarrow.parquet as pq
 from uiscope.catalogue.listing import Source, open_catalogue
 from uiscope.catalogue.metadata import parse_metadata
 from uiscope.errors import Failure, InputError
-from uiscope.fanout import Item, Mapper, Result, Shared
 from uiscope.index.manifest import read_latest
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.options import NO_SALIENCY, list_source
-from uiscope.pipelines.tasks import ray_mapper
+from uiscope.pipelines.tasks import mapper_for, ray_mapper
 from uiscope.reports import studies as pages
 from uiscope.reports.raters import write_raters_folder
 from uiscope.storage.store import Location, Store, open_store
@@ -106,7 +104,7 @@ def run_distances(
 ) -> StudyRun[Distances]:
     """Figure 4."""
     (sample,), output = _samples([index], where), _Output(out, "distances")
-    with _ray_on_demand(ray_address) as mapper:
+    with mapper_for(ray_address) as mapper:
         outcome = study_distances(sample, seed, mapper)
     return output.write(outcome, pages.write_distances)
 
@@ -122,7 +120,7 @@ def run_consistency(
 ) -> StudyRun[Consistency]:
     """Figures 7 and 8, with `trials` draws for each set."""
     (sample,), output = _samples([index], where), _Output(out, "consistency")
-    with _ray_on_demand(ray_address) as mapper:
+    with mapper_for(ray_address) as mapper:
         outcome = study_consistency(sample, seed, trials, mapper)
     return output.write(outcome, pages.write_consistency)
 
@@ -138,7 +136,7 @@ def run_retrieval(
 ) -> StudyRun[Retrieval]:
     """The four quality measures, on the sets that all the indexes hold."""
     samples, output = _samples(indexes, where), _Output(out, "retrieval")
-    with _ray_on_demand(ray_address) as mapper:
+    with mapper_for(ray_address) as mapper:
         outcome = study_retrieval(samples, seed, prompts, mapper)
     return output.write(outcome, pages.write_retrieval)
 
@@ -165,7 +163,7 @@ def run_ratings_sheet(
     chosen = (
         draw_queries(queries, album, seed) if isinstance(queries, int) else read_queries(Path(queries), album)
     )
-    with _ray_on_demand(ray_address) as mapper:
+    with mapper_for(ray_address) as mapper:
         sheet = make_sheet(samples, chosen, Search(k, own_app, where, platform), seed, mapper)
 
     def write_pages(page: Path, outcome: Outcome[Sheet]) -> None:
@@ -191,19 +189,6 @@ def _check_categories(catalogue: Source, indexes: Store, layout: str | None) -> 
     key = listing.metadata_key
     rows = parse_metadata(catalogue.read(key), catalogue.uri_of(key), listing.sets).by_set if key else {}
     labels_of([row.get("category") for row in rows.values()])
-
-
-@contextmanager
-def _ray_on_demand(address: str | None) -> Iterator[Mapper]:
-    """Ray starts with the first task, so that bad input is refused at once."""
-    with ExitStack() as stack:
-
-        def mapper(
-            function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], /
-        ) -> Iterable[Result]:
-            return stack.enter_context(ray_mapper(address))(function, shared, items)
-
-        yield mapper
 
 
 class _Output:

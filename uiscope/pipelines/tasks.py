@@ -1,13 +1,48 @@
-"""Fan work out as Ray tasks."""
+"""Fan work out as Ray tasks, or on threads where starting Ray would not pay."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
 
-from uiscope.fanout import Item, Mapper, Result, Shared
-from uiscope.pipelines.cluster import ray_session
+from uiscope.fanout import Item, Mapper, Result, Shared, on_threads, usable_cores
+from uiscope.pipelines.cluster import is_ray_named, ray_session
 
 _MOST_TASKS_IN_FLIGHT = 1024
+_SECONDS_ON_TRIAL = 5.0  # About what starting Ray and its workers takes.
+_BUSY_ENOUGH = 0.6
+
+
+@contextmanager
+def mapper_for(address: str | None = None) -> Iterator[Mapper]:
+    """Tasks run on the Ray that the user named, and else on threads.
+
+    Work that lasts, and on threads leaves cores idle, moves to an embedded Ray. Nothing starts before the
+    first task, so bad input is refused at once.
+    """
+    with ExitStack() as stack:
+
+        def mapper(
+            function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], /
+        ) -> Iterator[Result]:
+            waiting = iter(items)
+            if not is_ray_named(address):
+                yield from on_threads(partial(function, shared), _while_threads_pay(waiting))
+            for first in waiting:
+                yield from stack.enter_context(ray_mapper(address))(function, shared, chain([first], waiting))
+
+        yield mapper
+
+
+def _while_threads_pay(items: Iterator[Item]) -> Iterator[Item]:
+    start, cpu_start = time.monotonic(), time.process_time()
+    for item in items:
+        yield item
+        seconds, cpu_seconds = time.monotonic() - start, time.process_time() - cpu_start
+        if seconds >= _SECONDS_ON_TRIAL and cpu_seconds < _BUSY_ENOUGH * usable_cores() * seconds:
+            return
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Write the attention on screenshot files into a folder: a map and an overlay each, and one page."""
 
 import os
+import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from uiscope.errors import InputError
+from uiscope.fanout import on_threads, usable_cores
 from uiscope.imaging.decode import Pixels, decode, decode_file
 from uiscope.imaging.thumbnail import thumbnail
 from uiscope.queries.saliency import Attention, Comparison, Prediction, compare_designs, predict_attention
@@ -20,6 +22,7 @@ from uiscope.saliency.models import ModelSpec, load
 from uiscope.saliency.summary import difference
 
 _LONGEST_STEM = 200  # bytes, which leaves room for a suffix in a file name's 255
+_MOST_FILES_AT_ONCE = 4  # Each holds several copies of its pixels.
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,17 @@ class SaliencyReport:
 
 
 @dataclass(frozen=True)
+class _Drawn:
+    """`map` and `overlay` are full-size PNGs, and `plain` and `heat` JPEGs for the page."""
+
+    prediction: Prediction
+    map: bytes
+    overlay: bytes
+    plain: bytes
+    heat: bytes
+
+
+@dataclass(frozen=True)
 class _Design:
     """What the page shows of one file. The pictures are JPEGs."""
 
@@ -63,34 +77,42 @@ class _Design:
 def write_saliency(
     files: Sequence[Path], out: Path, spec: ModelSpec, boxes: Sequence[PlacedBox] = ()
 ) -> SaliencyReport:
-    """Predict each file in turn. One that cannot be used is reported, and the rest are still written."""
+    """Predict each file. One that cannot be used is reported, and the rest are still written."""
     if missing := [file for file in files if not file.exists()]:
         raise InputError(f"No such file: {missing[0]}.")
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a folder for the maps.")
-    predictor = load(spec)
+    predictor, predicting = load(spec), threading.Lock()
+
+    def draw(file: Path) -> _Drawn | Rejection:
+        try:
+            pixels, own = decode_file(file), [placed.box for placed in boxes if placed.is_on(file)]
+            with predicting:  # The first prediction compiles the model.
+                prediction = predict_attention(pixels, spec, predictor, own)
+        except InputError as error:
+            return Rejection(file, str(error) if str(file) in str(error) else f"{file}: {error}")
+        grey, heat = (
+            overlay.grey_map(prediction.density, *pixels.shape[:2]),
+            draw_attention(pixels, prediction),
+        )
+        return _Drawn(prediction, overlay.png(grey), overlay.png(heat), thumbnail(pixels), thumbnail(heat))
+
     names = _OutputNames(out, protected=files)
     results, rejected, designs, pair = [], [], [], []
-    for file, title in zip(files, _titles(files), strict=True):
-        try:
-            pixels = decode_file(file)
-            prediction = predict_attention(
-                pixels, spec, predictor, [it.box for it in boxes if it.is_on(file)]
-            )
-        except InputError as error:
-            rejected.append(Rejection(file, str(error) if str(file) in str(error) else f"{file}: {error}"))
+    drawings = on_threads(draw, files, min(usable_cores(), _MOST_FILES_AT_ONCE))
+    for file, title, drawn in zip(files, _titles(files), drawings, strict=True):
+        if isinstance(drawn, Rejection):
+            rejected.append(drawn)
             continue
         map_file, overlay_file = names.claim(Path(title.replace("/", "-")).stem, ".map.png", ".overlay.png")
-        heat = draw_attention(pixels, prediction)
         out.mkdir(parents=True, exist_ok=True)
-        map_file.write_bytes(overlay.png(overlay.grey_map(prediction.density, *pixels.shape[:2])))
-        overlay_file.write_bytes(overlay.png(heat))
-        results.append(
-            FileAttention(**vars(prediction.attention), file=file, map=map_file, overlay=overlay_file)
-        )
-        designs.append(_Design(title, prediction.attention, thumbnail(pixels), thumbnail(heat)))
+        map_file.write_bytes(drawn.map)
+        overlay_file.write_bytes(drawn.overlay)
+        attention = drawn.prediction.attention
+        results.append(FileAttention(**vars(attention), file=file, map=map_file, overlay=overlay_file))
+        designs.append(_Design(title, attention, drawn.plain, drawn.heat))
         if len(files) == 2:
-            pair.append(prediction)
+            pair.append(drawn.prediction)
     if not results:
         raise InputError("\n".join(rejection.reason for rejection in rejected))
     (page,) = names.claim("attention", ".html")

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import get_ident
 
+from uiscope.fanout import usable_cores
 from uiscope.gaze import baseline, truth
 from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.metrics import GroundTruth, Scores
@@ -49,7 +51,9 @@ def position_maps(_: None, cases: Sequence[Case]) -> list[Map]:
 def predict(specs: Sequence[ModelSpec], cases: Sequence[Case]) -> list[list[Map]]:
     """For each case, each model's compact map. An image is decoded once for all the models."""
     images = [decode(case.image_bytes) for case in cases]
-    by_model = [_loaded(spec).predict([models.shrink(image, spec) for image in images]) for spec in specs]
+    by_model = [
+        _loaded(spec, get_ident()).predict([models.shrink(image, spec) for image in images]) for spec in specs
+    ]
     return [[maps[position] for maps in by_model] for position in range(len(cases))]
 
 
@@ -63,6 +67,7 @@ def score(specs: Sequence[ModelSpec], cases: Sequence[Case]) -> list[list[Scores
     return scores
 
 
-@lru_cache(maxsize=16)
-def _loaded(spec: ModelSpec) -> models.Predictor:
+@lru_cache(maxsize=16 * usable_cores())
+def _loaded(spec: ModelSpec, _thread: int) -> models.Predictor:
+    """One for each thread, since a predictor serves its callers in turn."""
     return models.load(spec, threads=1)
