@@ -53,7 +53,7 @@ class Encoder:
 
     @returning_errors
     async def embed_texts(self, texts: Sequence[str]) -> Embedded:
-        """Unlike the command line's, these are not cached on disk: that would grow with every search."""
+        """Unlike the command line's, these are not cached on disk, where they would push labels out."""
         if not all(text.strip() for text in texts):
             raise InputError("The text to search for is empty.")
         snapshot = self._follower.snapshot
@@ -74,10 +74,8 @@ class Encoder:
         recipe = snapshot.recipe
         if recipe.model is None or recipe in self._towers:
             return
-        import torch
-
-        torch.set_num_threads(self._threads)  # Ray would hold the text tower to one.
-        towers = _Towers(ImageEncoder(recipe, threads=self._threads).embed, text_encoder(recipe).embed)
+        images, texts = ImageEncoder(recipe, threads=self._threads), text_encoder(recipe, self._threads)
+        towers = _Towers(images.embed, texts.embed)
         towers.images([shrink(screen, recipe, "android") for screen in sample_screens(1)])
         towers.texts(["a screen"])
         label_embeddings(recipe, CATEGORIES)
