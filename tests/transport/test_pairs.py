@@ -42,6 +42,17 @@ def test_memory_mapped_sets_need_no_second_compilation(draw_sets, tmp_path):
     assert len(solver._transport.signatures) == len(codes._encode.signatures) == 1
 
 
+def test_limits_drop_only_pairs_that_lie_beyond_them(draw_sets):
+    sets = PackedSets.of(draw_sets(3, SIZES, 96))
+    left, right = np.random.default_rng(0).integers(len(sets), size=(2, 60))
+    exact = pair_distances(sets, left, right)
+    limits = exact * np.resize([1, 0.3, 2], len(exact))
+    limited = pair_distances(sets, left, right, limits)
+    dropped = np.isinf(limited)
+    assert dropped.sum() > 10 and (exact > limits)[dropped].all()
+    assert np.array_equal(limited[~dropped], exact[~dropped])
+
+
 def test_no_pairs():
     assert pair_distances(PackedSets.of([]), [], []).shape == (0,)
 

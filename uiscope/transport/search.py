@@ -18,7 +18,6 @@ from uiscope.transport.sets import PackedSets, Vectors, check_dimensions, shares
 SKETCH_VERSION = 1
 """Changes whenever a stored sketch would no longer be understood."""
 
-_TOLERANCE = 1e-5  # A computed distance is this near the true one, which is what bounds are proven against.
 _CELLS_PER_THREAD = 50_000  # Less work than this is done before another thread would have woken.
 _LEAST_BATCH = 8
 
@@ -73,7 +72,7 @@ def nearest(
     targets = _targets(sets, sketch)
     group_of = np.unique(labels, return_inverse=True)[1]
     with ThreadPoolExecutor(usable_cores()) as pool:
-        bounds = _spread(pool, solver.lower_bounds, coded, targets, candidates) - _TOLERANCE
+        bounds = _spread(pool, solver.lower_bounds, coded, targets, candidates) - solver.TOLERANCE
         distances = np.full(len(candidates), np.inf)
         group_best = np.full(group_of.max() + 1, np.inf)
         waiting = np.argsort(bounds)

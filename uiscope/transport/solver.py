@@ -13,13 +13,17 @@ from numpy.typing import NDArray
 from uiscope.transport import duals, simplex
 from uiscope.transport.codes import Codes, Panels, as_panels, fill_floors, squared_distance
 from uiscope.transport.compiling import compiled, kernel, read_only
-from uiscope.transport.lanes import LANES, first, first_lanes, load, prefetch
+from uiscope.transport.lanes import LANES, convert, first, first_lanes, load, minimum, prefetch, store, where
 from uiscope.transport.sets import MAX_SCREENS, Vectors
 from uiscope.transport.simplex import Network
+
+TOLERANCE = 1e-5
+"""A computed distance is this near the true one, which is what bounds are proven against."""
 
 _TOTAL_MASS = 2.0**48  # With the perturbation, this still fits 63 bits.
 _NEGLIGIBLE_MASS = 1e-9  # More than making masses whole can leave over, and less than 1 / MAX_SCREENS².
 _EQUAL_WEIGHTS = np.ones(MAX_SCREENS)
+_NEGLIGIBLE_COST = 3e-6  # What a float32 matrix product may leave of the cost between equal vectors.
 
 # These change the speed, never the answer.
 _ROWS_PER_PIVOT = 8
@@ -106,6 +110,20 @@ def optimal_cells(query: Query, targets: Targets, target: int) -> Cells:
     return Cells(float(distance), columns, rows, flow[edges] / flow.sum(), net.costs[rows, columns] / scale)
 
 
+def distances_from_costs(
+    costs: NDArray[np.float32], sizes: NDArray[np.int64], columns: int
+) -> NDArray[np.float64]:
+    """(targets,) float64: distances with equal weights, from each target's true costs in turn.
+
+    `costs` is (sum of sizes, width) in [0, 2], and 0 from `columns` on. The width is in whole lanes.
+    """
+    net = Network.with_room(int(sizes.max()), costs.shape[1])
+    query = _Demand(read_only(np.full(columns, 1 / columns)), least_room=0.0)
+    results = np.empty(len(sizes))
+    _transport_from_costs(net, query, read_only(costs), read_only(sizes), read_only(_EQUAL_WEIGHTS), results)
+    return results.round(10)
+
+
 def _network(query: Query, targets: Targets, chosen: NDArray[np.int64]) -> Network:
     return Network.with_room(int(targets.sizes[chosen].max(initial=1)), query.panels.measures.shape[1])
 
@@ -124,6 +142,37 @@ class _Pair(NamedTuple):
     row_vectors: Vectors
     column_vectors: Vectors
     scale: float
+
+
+class _Demand(NamedTuple):
+    """All that masses need of a `Query`."""
+
+    weights: NDArray[np.float64]
+    least_room: float
+
+
+@kernel
+def _transport_from_costs(
+    net: Network,
+    query: _Demand,
+    costs: NDArray[np.float32],
+    sizes: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    results: NDArray[np.float64],
+) -> None:
+    width, start = costs.shape[1], 0
+    for target, rows in enumerate(sizes):
+        scale = simplex.cost_scale(rows, len(query.weights))
+        columns, unit = _set_masses(net, query, weights, rows)
+        for cell in range(0, rows * width, LANES):
+            true = minimum(load(costs, start * width + cell), 2)
+            store(net.costs, cell, convert(where(true < _NEGLIGIBLE_COST, 0, true * scale + 0.5), np.int32))
+        start += rows
+        duals.guess_potentials(net, rows, columns, min(_ROUNDS_BEFORE_SOLVING, rows // 4, columns // 4))
+        simplex.plant_tree(net, rows, columns)
+        upcoming = costs[start : start + 2 * rows]  # Pivots prefetch these in place of vectors.
+        _pivot_until_optimal(net, rows, columns, _Pair(upcoming, upcoming, scale), False)
+        results[target] = simplex.settle(net, rows, columns) / (unit * scale)
 
 
 @kernel
@@ -152,7 +201,9 @@ def _transport(
 
 
 @compiled
-def _set_masses(net: Network, query: Query, weights: NDArray[np.float64], rows: int) -> tuple[int, float]:
+def _set_masses(
+    net: Network, query: Query | _Demand, weights: NDArray[np.float64], rows: int
+) -> tuple[int, float]:
     """Returns the number of columns, and the whole mass that stands for 1.
 
     Where the target has more room than the query can fill, one more column takes the rest at no cost.
