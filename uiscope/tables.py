@@ -3,30 +3,43 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.errors import InputError
 
+MAX_TABLE_BYTES = 4_000_000_000
 _DELIMITERS = ",;\t|"
+_CHARACTERS_SEARCHED_FOR_HEADER = 100_000
 _ROWS_SEARCHED_FOR_HEADER = 100
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?([1-9]\d{0,2})[.,]\d{3}")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+@-]")
+_FORMULA_INSIDE = re.compile(r"([;\t\r\n])(?= *[=+@-])")
+
+RowFilter = Callable[[list[str]], object]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of trimmed text by `column_name`, and the line of the file on which each row ends."""
+    """Columns of trimmed text by `column_name`, and the line of the file on which each row ends.
+
+    `above` has the rows before the header.
+    """
 
     source: str
     columns: dict[str, list[str]]
     lines: list[int]
     delimiter: str
+    above: list[list[str]]
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -39,10 +52,8 @@ class Table:
     def numbers(self, column: str, blanks: bool = False) -> NDArray[np.float64]:
         """A column as finite floats, with a decimal point or comma. If `blanks`, empty cells are NaN."""
         cells = self.columns[column]
-        with_comma = [row for row, cell in enumerate(cells) if "," in cell]
-        if with_comma:
-            self._check_commas_are_decimal(column, with_comma)
         values = np.full(len(cells), np.nan)
+        self._check_marks_are_decimal(column)
         for row, cell in enumerate(cells):
             if blanks and not cell:
                 continue
@@ -59,12 +70,23 @@ class Table:
         """An error that names the file and the line of a row."""
         return InputError(f"{self.source}, line {self.lines[row]}: {problem}.")
 
-    def _check_commas_are_decimal(self, column: str, with_comma: list[int]) -> None:
+    def _check_marks_are_decimal(self, column: str) -> None:
         cells = self.columns[column]
-        could_be_thousands = all(_MAYBE_THOUSANDS.fullmatch(cells[row]) for row in with_comma)
-        if any("." in cell for cell in cells) or (could_be_thousands and self.delimiter != ";"):
-            problem = f'the comma in {column} "{cells[with_comma[0]]}" may separate thousands or decimals'
-            raise self.error(with_comma[0], f"{problem}; save numbers without thousands separators")
+        commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
+        marked = commas or points
+        if (commas and points) or _may_be_thousands(marked, cells, bool(commas) and self.delimiter == ","):
+            mark = "comma" if commas else "point"
+            problem = f'the {mark} in {column} "{marked[0]}" may separate thousands or decimals'
+            fix = "save numbers without thousands separators, or with other than three decimals"
+            raise self.error(cells.index(marked[0]), f"{problem}; {fix}")
+
+
+def _may_be_thousands(marked: list[str], cells: list[str], mark_is_delimiter: bool) -> bool:
+    """Three digits after every mark are decimals only in a column like `523.505`, with no whole numbers."""
+    if not marked or not all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+        return False
+    has_hundreds = any(len(cell.lstrip("+-")) == len("523.505") for cell in marked)
+    return mark_is_delimiter or not has_hundreds or any(cell.lstrip("+-0").isdigit() for cell in cells)
 
 
 def column_name(header: str) -> str:
@@ -72,50 +94,81 @@ def column_name(header: str) -> str:
     return re.sub(r"[\s_-]+", "_", header.strip().casefold())
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """`parse_table` for a local file."""
+def tidy(text: str) -> str:
+    """Text as it looks: with composed accents, and plain spaces for no-break ones."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def name_key(name: str) -> str:
+    """The same for a typed name whatever its case, accents' composition, width, spacing or final period."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
+def usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the commonest of those that share its `name_key`."""
+    usual: dict[str, str] = {}
+    return {name: usual.setdefault(name_key(name), tidy(name)) for name, _ in Counter(names).most_common()}
+
+
+def read_table(
+    path: Path, required: Sequence[str], others: str = ".*", keep: RowFilter | None = None
+) -> Table:
+    """`parse_table` for a local file, of which only what is asked for is held in memory.
+
+    That is the `required` columns, those that match the regular expression `others`, and the rows to `keep`.
+    """
     try:
-        return parse_table(path.read_bytes(), str(path), required)
+        if (size := path.stat().st_size) > MAX_TABLE_BYTES:
+            raise InputError(f"{path}: {size:,} bytes is over the limit of {MAX_TABLE_BYTES:,}. Split it.")
+        with path.open("rb") as file:
+            return _read(
+                file if file.seekable() else io.BytesIO(file.read()), str(path), required, others, keep
+            )
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def parse_table(data: bytes, source: str, required: Sequence[str]) -> Table:
-    """Read UTF-8 CSV. The header is the first row that names all `required` columns, whatever parts them."""
+    """Read UTF-8 CSV. The header is the row that names all `required` columns, whatever parts them."""
+    return _read(io.BytesIO(data), source, required, ".*", None)
+
+
+def _read(file: BinaryIO, source: str, required: Sequence[str], others: str, keep: RowFilter | None) -> Table:
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f'{source} is not UTF-8 text (byte {error.start}). Save it as "CSV UTF-8".'
-        ) from None
-    delimiter, header_row = _find_header(text, source, required)
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    try:
-        names = [column_name(cell) for cell in next(islice(reader, header_row, None))]
-        rows = [(reader.line_num, cells) for row in reader if any(cells := [cell.strip() for cell in row])]
+        with io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+            delimiter, header_row = _find_header(text, source, required)
+            reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
+            *above, header = islice(reader, header_row + 1)
+            names = [column_name(cell) for cell in header]
+            if repeated := [name for name in names if name and names.count(name) > 1]:
+                raise InputError(f'{source} has more than one column "{repeated[0]}".')
+            wanted = [name for name in names if name in required or (name and re.fullmatch(others, name))]
+            table = Table(source, {name: [] for name in wanted}, [], delimiter, above)
+            columns = [(names.index(name), cells) for name, cells in table.columns.items()]
+            for row in reader:
+                if not "".join(row).strip() or (keep and not keep(row)):
+                    continue
+                table.lines.append(reader.line_num)
+                if "".join(row[len(names) :]).strip():
+                    raise table.error(-1, f'more cells than columns. Quote text that holds "{delimiter}"')
+                row += [""] * (len(names) - len(row))
+                for at, cells in columns:  # A tracker repeats most cells for thousands of rows.
+                    cells.append(sys.intern(row[at].strip()))
+            return table
+    except UnicodeDecodeError:
+        raise InputError(f'{source} is not UTF-8 text. Save it as "CSV UTF-8".') from None
     except csv.Error as error:
         raise InputError(f"{source}, line {reader.line_num}: broken CSV ({error}).") from None
-    if repeated := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f'{source} has more than one column "{repeated[0]}".')
-    for line, cells in rows:
-        if any(cells[len(names) :]):
-            raise InputError(
-                f'{source}, line {line}: more cells than columns. Quote text that holds "{delimiter}".'
-            )
-        cells.extend([""] * (len(names) - len(cells)))
-    columns = {name: [cells[at] for _, cells in rows] for at, name in enumerate(names) if name}
-    return Table(source, columns, [line for line, _ in rows], delimiter)
 
 
-def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, int]:
+def _find_header(text: TextIO, source: str, required: Sequence[str]) -> tuple[str, int]:
+    """The delimiter and the row with which the most columns appear, the `required` ones among them."""
+    head = text.read(_CHARACTERS_SEARCHED_FOR_HEADER)
+    text.seek(0)
     fewest_missing = list(required)
     found = []
     for delimiter in _DELIMITERS:
-        reader = csv.reader(
-            io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True
-        )
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
         for position, row in enumerate(islice(reader, _ROWS_SEARCHED_FOR_HEADER)):
             names = {column_name(cell) for cell in row}
             missing = [name for name in required if name not in names]
@@ -137,4 +190,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    if not isinstance(cell, str):
+        return cell
+    # A spreadsheet that expects another delimiter starts new cells inside ours.
+    return _FORMULA_INSIDE.sub(r"\1'", f"'{cell}" if _FORMULA.match(cell) else cell)

@@ -62,6 +62,27 @@ def test_exif_rotation_is_applied():
     assert np.array_equal(decode(saved(Image.fromarray(np.rot90(PIXELS)), exif=exif)), PIXELS)
 
 
+@pytest.mark.parametrize("orientation", [3, 6, 8])
+@pytest.mark.parametrize("format", ["JPEG", "WEBP", "AVIF", "HEIF"])
+def test_every_format_is_turned_upright_once(format, orientation):
+    pillow_heif.register_heif_opener()
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Image.fromarray(np.rot90(PIXELS, {3: 2, 6: 1, 8: 3}[orientation]))
+    assert (
+        np.abs(decode(saved(stored, format, exif=exif.tobytes(), quality=95)).astype(int) - PIXELS).mean() < 4
+    )
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "P", "I;16"])
+def test_a_picture_too_large_to_convert_at_once_gives_the_same_pixels(monkeypatch, mode):
+    image = Image.fromarray(PIXELS).convert(mode.replace("I;16", "L")).convert(mode)
+    data = saved(image) if mode == "RGBA" else saved(image, transparency=image.getpixel((0, 127)))
+    whole = decode(data)
+    monkeypatch.setattr("uiscope.imaging.decode._STRIP_PIXELS", 1000)
+    assert np.array_equal(decode(data), whole)
+
+
 def test_display_p3_becomes_srgb(real_data):
     profile = Image.open(real_data / "originals/03-inure-17.png").info["icc_profile"]
     wide = ImageCms.profileToProfile(

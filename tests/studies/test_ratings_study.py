@@ -143,6 +143,9 @@ def test_a_table_as_a_spreadsheet_saves_it_gives_the_same(score):
 def test_one_table_may_hold_several_raters(score):
     findings = score(f"rater,{HEADER}r1,B-01-01,2,2,2\nr2,B-01-01,2,2,2\n")
     assert (findings.raters, findings.comparisons[0].p) == (["r1", "r2"], 1)
+    assert score(f"rater,{HEADER}Zoë,B-01-01,2,2,2\n", f"rater,{HEADER}ZOE\u0308,B-01-02,2,2,2\n").raters == [
+        "Zoë"
+    ]
 
 
 @pytest.mark.parametrize(

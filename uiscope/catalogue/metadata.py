@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from uiscope.ids import SetId, fold
-from uiscope.tables import parse_table
+from uiscope.tables import parse_table, tidy
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ def parse_metadata(data: bytes, source: str, sets: Iterable[SetId]) -> Metadata:
     for position, row in enumerate(table.rows()):
         scope = tuple(fold(row.pop(column, "")) for column in SetId._fields)
         lines.setdefault(scope, table.lines[position])
-        for column, value in row.items():
+        for column, value in zip(row, map(tidy, row.values()), strict=True):
             if value and (earlier := values.setdefault(scope, {}).setdefault(column, value)) != value:
                 raise table.error(
                     position, f'{column} of {_name(scope)} is "{value}", but was "{earlier}" above'
@@ -39,6 +39,8 @@ def parse_metadata(data: bytes, source: str, sets: Iterable[SetId]) -> Metadata:
 
 
 def _unmatched(scope: tuple[str, ...], sets: Iterable[SetId]) -> str:
+    if not scope[0]:
+        return "it names no app"
     versions = [key.version for key in sets if key.app == scope[0] and scope[1] in ("", key.platform)]
     hint = f"; its versions are {', '.join(versions)}. Did a spreadsheet rewrite it?" if versions else ""
     return f'no set "{_name(scope)}"{hint}'

@@ -1,9 +1,13 @@
 """A catalogue that is a table of files, which may lie anywhere."""
 
+import os
 import posixpath
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from uiscope.errors import InputError
 from uiscope.ids import SetId
@@ -26,6 +30,7 @@ class UriTable:
 
     def beside(self, name: str) -> str:
         """The URI of a name that may be relative to the table."""
+        name = os.path.expanduser(name.removeprefix("file://"))  # noqa: PTH111  (A Path would drop a slash of s3://.)
         return name if "://" in name else posixpath.join(posixpath.dirname(self.uri), name)
 
     def places(self) -> dict[str, tuple[SetId, str]]:
@@ -34,17 +39,42 @@ class UriTable:
             table = parse_table(self.read(self.uri), self.uri, required=["uri", "app"])
         except Missing as error:
             raise InputError(str(error)) from error
+        rows = table.rows()
+        for position, row in enumerate(rows):
+            if problem := _problem(row):
+                raise table.error(position, problem)
         places = {}
-        for position, row in enumerate(table.rows()):
-            uri, parts = self.beside(row["uri"]), [row.get(column, "") for column in SetId._fields]
-            if not (row["uri"] and row["app"]) or "/" in "".join(parts):
-                raise table.error(
-                    position, "it needs a uri and an app, and no slash in app, platform or version"
-                )
+        for position, (row, uri) in enumerate(zip(rows, self._as_stored(table.columns["uri"]), strict=True)):
             if uri in places:
                 raise table.error(position, f"{uri} is listed twice")
-            places[uri] = SetId.of(*parts), row.get("screen") or posixpath.basename(uri)
+            set_id = SetId.of(*(row.get(column, "") for column in SetId._fields))
+            places[uri] = set_id, row.get("screen") or posixpath.basename(uri)
         return places
+
+    def _as_stored(self, cells: list[str]) -> list[str]:
+        """Each cell's URI. If no file has the very name, one that it spells in another way is taken."""
+        choices = [[self.beside(name) for name in _spellings(cell)] for cell in cells]
+        found = look_up(uri for uris in choices if len(uris) > 1 for uri in uris)
+        return [next(filter(found.__contains__, uris), uris[0]) for uris in choices]
+
+
+def _problem(row: dict[str, str]) -> str | None:
+    if not (row["uri"] and row["app"]):
+        return "it needs a uri and an app"
+    if "://" in row["uri"] and not row["uri"].startswith(("s3://", "file://")):
+        return f'"{row["uri"]}" is neither a path nor an s3:// URI'
+    if any("/" in row.get(column, "") for column in SetId._fields):
+        return "app, platform and version cannot have a slash"
+    if re.fullmatch(r"\d+,\d+", version := row.get("version", "")):
+        return f'the version "{version}" has a decimal comma. Format that column as text, and type it again'
+    return None
+
+
+def _spellings(name: str) -> list[str]:
+    """As written; with Windows' slashes turned, or %20 undone; with accents composed, or apart as on a Mac."""
+    plain = name, name.replace("\\", "/"), unquote(name)
+    others = (unicodedata.normalize(form, each) for each in plain for form in ("NFC", "NFD"))
+    return list(dict.fromkeys([name, *others]))
 
 
 def look_up(uris: Iterable[str]) -> dict[str, Listed]:

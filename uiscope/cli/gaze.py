@@ -162,6 +162,11 @@ def _analyze(arguments: Arguments) -> "AnalysisReport":
 def _show_analysis(report: "AnalysisReport") -> None:
     say(f"{report.dataset}: {report.fixations:,} fixations on {report.images:,} images")
     print_table(("bias", "found", "evidence"), ((it.bias, it.verdict, it.evidence) for it in report.findings))
+    if (elements := report.elements) and (elements.boxes_outside or elements.boxes_on_other_images):
+        say(
+            f"Boxes not used: {elements.boxes_outside:,} outside their image, "
+            f"and {elements.boxes_on_other_images:,} on other images."
+        )
     _show_page(report.page)
 
 
@@ -181,14 +186,14 @@ def _register_evaluate(commands: Commands) -> None:
 
 def _evaluate(arguments: Arguments) -> "EvaluationReport":
     from uiscope.gaze.dataset import load
-    from uiscope.pipelines.tasks import ray_mapper
+    from uiscope.pipelines.tasks import mapper_for
     from uiscope.reports.gaze_evaluation import report_evaluation
     from uiscope.saliency.models import resolve
     from uiscope.studies.gaze_evaluation import plan_evaluation
 
     dataset = load(arguments.dataset).where(arguments.where)
     plan = plan_evaluation(dataset, [resolve(name) for name in arguments.model or _READY_MODELS])
-    with ray_mapper(arguments.ray_address) as mapper:
+    with mapper_for(arguments.ray_address) as mapper:
         return report_evaluation(plan, arguments.out, mapper)
 
 

@@ -13,7 +13,7 @@ from uiscope.errors import InputError
 from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.importing.files import Names
 from uiscope.gaze.importing.sheet import Sheet
-from uiscope.tables import read_table
+from uiscope.tables import name_key, read_table
 
 # Table 1 of Leiva et al. (2020).
 ELEMENT_TYPES = (
@@ -95,7 +95,7 @@ def read_boxes(path: Path, stimuli: Sequence[Stimulus]) -> Boxes:
 
 
 def _type_key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())
+    return re.sub(r"[\s_-]", "", name_key(name))
 
 
 def _on_image(entry: _Entry, type: str, stimulus: Stimulus) -> Box | None:

@@ -16,6 +16,7 @@ Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 200_000_000
+_STRIP_PIXELS = 8_000_000
 _FORMATS: tuple[str, ...] = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
 
 
@@ -31,7 +32,7 @@ def decode(data: bytes) -> Pixels:
     try:
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
-        return np.asarray(_opaque_srgb(image))
+        return _in_strips(image)
     except MemoryError:
         raise
     except Exception as error:  # Pillow's decoders raise many types for a damaged file.
@@ -46,12 +47,18 @@ def image_size(data: bytes) -> tuple[int, int]:
 def decode_file(path: Path) -> Pixels:
     """`decode` for a local file, whose name goes into any error."""
     try:
-        check_size(path.stat().st_size)
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        return decode(read_file(path))
     except BadImage as error:
         raise BadImage(f"{path}: {error}") from error
+
+
+def read_file(path: Path) -> bytes:
+    """The bytes of a local file, unless there are too many. As for `decode`, `BadImage` names no file."""
+    try:
+        check_size(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def check_size(size: int) -> None:
@@ -80,6 +87,18 @@ def _open(data: bytes) -> Image.Image:
         raise BadImage(f"over the limit of {MAX_PIXELS:,} pixels") from None
     except Exception as error:
         raise BadImage(f"damaged image header: {error}") from error
+
+
+def _in_strips(image: Image.Image) -> Pixels:
+    """Each step of `_opaque_srgb` makes a copy, so a huge picture goes through it a part at a time."""
+    rows = max(1, _STRIP_PIXELS // image.width)
+    if image.height <= rows:
+        return np.asarray(_opaque_srgb(image))
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = _opaque_srgb(strip)
+    return pixels
 
 
 def _opaque_srgb(image: Image.Image) -> Image.Image:

@@ -15,7 +15,7 @@ from scipy import stats
 from uiscope.errors import InputError
 from uiscope.gaze.statistics import Effect, effect, holm
 from uiscope.studies.sample import Outcome, table_of
-from uiscope.tables import read_table
+from uiscope.tables import name_key, read_table, tidy
 
 CRITERIA = {
     "app_similarity": "How alike are the two apps?",
@@ -117,12 +117,16 @@ def _read_key(file: Path) -> list[dict[str, str]]:
 def _read_ratings(files: Sequence[Path], pairs: set[str], key_file: Path) -> list[_Rating]:
     """Each file is one rater's, unless it has a `rater` column. Rows with no score are not rated yet."""
     ratings: dict[tuple[str, str], _Rating] = {}
+    spellings: dict[str, str] = {}
     for file in files:
         table = read_table(file, ["pair", *CRITERIA])
         scores = np.column_stack([table.numbers(name, blanks=True) for name in CRITERIA])
         for row in np.flatnonzero(~np.isnan(scores).all(axis=1)).tolist():
             pair = (typed := table.columns["pair"][row]).upper()
-            rater = table.columns["rater"][row] if "rater" in table.columns else os.path.relpath(file)
+            rater = os.path.relpath(file)
+            if "rater" in table.columns:
+                rater = tidy(table.columns["rater"][row])
+                rater = spellings.setdefault(name_key(rater), rater)
             if pair not in pairs:
                 raise table.error(row, f'"{typed}" is no pair of {key_file}; it may be from another sheet')
             for name, score in zip(CRITERIA, scores[row], strict=True):

@@ -10,6 +10,7 @@ import numpy as np
 
 from uiscope.errors import InputError
 from uiscope.ids import SetId
+from uiscope.imaging.decode import read_file
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.subject import Subject, files_subject, indexed_subject
 from uiscope.studies.sample import Sample
@@ -85,4 +86,4 @@ def _parse(cell: str, folder: Path, sample: Sample) -> tuple[str, Query]:
     path = folder / Path(cell).expanduser()
     if not path.is_file():
         raise InputError(f'"{cell}" is neither a file nor an app/platform/version/screen of {sample.name}')
-    return hashlib.sha256(path.read_bytes()).hexdigest(), Query(cell, None, str(path))
+    return hashlib.sha256(read_file(path)).hexdigest(), Query(cell, None, str(path))

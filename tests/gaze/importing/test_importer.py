@@ -98,7 +98,10 @@ def test_names_are_forgiven_but_never_guessed():
 def test_an_image_that_the_table_of_images_misses_is_named(phone, put, imported):
     put("fixations.csv", "image,x,y\nhome.png,5,5\n")
     put("images.csv", "image,split\nhmoe.png,test\n")
-    assert [each.name for each in imported()[0].skipped] == ["the columns of home.png"]
+    assert [each.name for each in imported()[0].skipped] == [
+        "line 2 of images.csv",
+        "the columns of home.png",
+    ]
 
 
 def test_screenshots_with_density_maps(put, imported):

@@ -174,3 +174,63 @@ def test_tobii_studio_names_no_stimulus(exports, put, imported):
     put("another.png", (10, 10))
     with pytest.raises(InputError, match="do not say which image"):
         imported(log, images=image.parent)
+
+
+PRO_LAB = ["Participant name", "Presented Media name", "Eye movement type", "Eye movement type index"]
+PRO_LAB += ["Fixation point X (MCSnorm)", "Fixation point Y (MCSnorm)"]
+
+
+def pro_lab(put, clock, times, names=("Zoë",) * 3):
+    rows = [[time, name, "a.png", "Fixation", 1, 0.5, 0.5] for time, name in zip(times, names, strict=True)]
+    return put("export.tsv", [[clock, *PRO_LAB], *rows])
+
+
+def test_a_respelled_participant_is_the_same_one_in_a_file_and_across_files(put, imported):
+    put("images/a.png", (100, 200))
+    pro_lab(put, "Recording timestamp", [0, 8, 16], ["Zoë", "ZOE\u0308", "Zoë"])
+    put("more.csv", "image,participant,x,y\na.png,zoë.,5,5\n")
+    summary, dataset = imported()
+    assert (summary.participants, summary.fixations) == (1, 2)
+    assert dataset.stimuli[0].fixations.duration_ms[0] == 16
+
+
+@pytest.mark.parametrize(
+    ("unit", "start", "step"),
+    [
+        ("", 1_700_000_000_000, 8),
+        ("", 1_700_000_000_000_000, 8000),
+        (" [s]", 0.25, 0.008),
+        (" [us]", 0, 8000),
+    ],
+)
+def test_any_clock_gives_milliseconds(put, unit, start, step):
+    log = pro_lab(put, f"Recording timestamp{unit}", [start + step * at for at in range(3)])
+    assert rows_of(read_log(log).viewings[0].fixations)[0, 2:] == pytest.approx([0, 16])
+
+
+@pytest.mark.parametrize(("unit", "step"), [("", 0.008), ("", 8_000_000), (" [ticks]", 8)])
+def test_a_clock_of_unknown_unit_is_refused(put, unit, step):
+    with pytest.raises(InputError, match=r"Put the unit in the header|Export them in ms"):
+        read_log(pro_lab(put, f"Recording timestamp{unit}", [1_700_000_000 + step * at for at in range(3)]))
+
+
+def test_a_start_by_the_clock_is_refused(put):
+    with pytest.raises(InputError, match="line 2: the start, 1700000000000, is a clock's time"):
+        read_log(put("fixations.csv", "image,x,y,start_ms\na.png,5,5,1700000000000\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "delimiter"),
+    [("smi_begaze35_events.head400.txt", ","), ("tobii_studio2_P62-Fixation-Data.tsv", "\t")],
+)
+def test_a_preamble_survives_a_spreadsheet(exports, tmp_path, name, delimiter):
+    with (exports / name).open() as original, (tmp_path / "saved.csv").open("w", newline="") as saved:
+        csv.writer(saved, delimiter=";", quoting=csv.QUOTE_ALL).writerows(
+            csv.reader(original, delimiter=delimiter)
+        )
+    (before,), (after,) = (read_log(path).viewings for path in (exports / name, tmp_path / "saved.csv"))
+    assert (after.stimulus, set(after.fixations.participant)) == (
+        before.stimulus,
+        set(before.fixations.participant),
+    )
+    assert np.array_equal(rows_of(after.fixations), rows_of(before.fixations))

@@ -7,36 +7,41 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing.files import MEDIA_SUFFIXES
 from uiscope.gaze.importing.sheet import Sheet
 from uiscope.gaze.importing.source import Log, Units, first_in_group, groups, log_of
-from uiscope.tables import parse_table, read_table
+from uiscope.tables import read_table
 
 Rows = list[int] | NDArray[np.intp]
 
 _FIXATION = ("fixation", "visual intake")  # the second is the glasses' word
-_MESSAGE = re.compile(r"^UserEvent\W\d+\W\d+\W(\d+)\W+Message: *(.*?)[\s,;\"]*$", re.MULTILINE)
+_MESSAGE = re.compile(r"Message: *(.*?)[\s,;]*$")
+_SAMPLE_COLUMNS = r"(category|index|point_of_regard)_.*|stimulus|trial|participant"
 
 
 def read_events(path: Path) -> Log:
     """A preamble, then rows of several kinds mixed together: one per eye and event, timed in microseconds."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    sheet = _fixation_rows(text, str(path))
+    required = ["event_type", "trial", "start", "duration", "location_x", "location_y"]
+    events = Sheet.of(
+        read_table(path, required, keep=lambda cells: re.match(r"(?i)\s*(Fixation\b|UserEvent)", cells[0]))
+    )
+    sheet = events.take(
+        row for row, kind in enumerate(events.text("event_type")) if kind.casefold() != "userevent"
+    )
     start = sheet.numbers("start")
     trials = sheet.text("trial")
-    named = _preamble(text, "Stimulus")
+    named = sheet.stated("stimulus")
     stimuli, onset = np.full(len(sheet), named, object), first_in_group(start, trials)
     # Messages announce each stimulus, which is all that a file of several has to tell them apart.
-    messages = sorted((int(time), message) for time, message in _MESSAGE.findall(text))
+    messages = _messages(events.where("event_type", "userevent"))
     shown = [(time, name) for time, name in messages if PurePosixPath(name).suffix.lower() in MEDIA_SUFFIXES]
     for time, name in shown:
         stimuli[start >= time], onset[start >= time] = named if named and len(shown) == 1 else name, time
     per_eye = Fixations.at(
         sheet.numbers("location_x"),
         sheet.numbers("location_y"),
-        _preamble(text, "Subject") or path.stem,
+        sheet.stated("subject") or path.stem,
         (start - onset) / 1000,
         sheet.numbers("duration") / 1000,
     )
@@ -50,7 +55,7 @@ def read_statistics(path: Path) -> Log:
     sheet = Sheet.of(read_table(path, [x, y, start, duration]))
     if sheet.find("category"):
         sheet = sheet.where("category", *_FIXATION)
-    participants = sheet.text(sheet.find("participant"), path.stem)
+    participants = sheet.people(sheet.find("participant"), path.stem)
     per_eye = Fixations.at(
         sheet.numbers(x), sheet.numbers(y), participants, sheet.numbers(start), sheet.numbers(duration)
     )
@@ -61,7 +66,7 @@ def read_statistics(path: Path) -> Log:
 
 def read_samples(path: Path) -> Log:
     """Raw data: a row per sample. A fixation lies at the mean of its samples."""
-    sheet = Sheet.of(read_table(path, ["recordingtime_[ms]"]))
+    sheet = Sheet.of(read_table(path, ["recordingtime_[ms]"], _SAMPLE_COLUMNS))
     category = sheet.need("Category Binocular, Right or Left", "category_binocular", "category_(right|left)")
     eye = category.removeprefix("category_")
     index = sheet.text(sheet.need(f"Index {eye.title()}", f"index_{eye}"))
@@ -74,7 +79,7 @@ def read_samples(path: Path) -> Log:
         for axis in "xy"
     )
     stimuli, trials = sheet.text(sheet.find("stimulus")), sheet.text(sheet.find("trial"))
-    participants = sheet.text(sheet.find("participant"), path.stem)
+    participants = sheet.people(sheet.find("participant"), path.stem)
     time = sheet.numbers("recordingtime_[ms]")
     time -= first_in_group(time, participants, trials, stimuli)
 
@@ -95,23 +100,11 @@ def read_samples(path: Path) -> Log:
     return log_of("begaze-samples", [stimuli[rows[0]] for rows in events], fixations, Units.SCREEN_PIXELS)
 
 
-def _fixation_rows(text: str, source: str) -> Sheet:
-    lines = text.split("\n")
-    titles = [at for at, line in enumerate(lines) if "table header for fixations" in line.casefold()]
-    if not titles:
-        raise InputError(f"{source} is a BeGaze event export without fixations. Export it again with them.")
-    # Other rows are blanked rather than removed, so that errors name the right line.
-    kept = [
-        line if at == titles[0] + 1 or re.match(r'"?Fixation\b', line) else ""
-        for at, line in enumerate(lines)
-    ]
-    required = ["trial", "start", "duration", "location_x", "location_y"]
-    return Sheet.of(parse_table("\n".join(kept).encode(), source, required))
-
-
-def _preamble(text: str, field: str) -> str:
-    match = re.search(rf"^{field}:[\t ,;]*(.*?)[\t ,;]*$", text, re.MULTILINE)
-    return match[1] if match else ""
+def _messages(sheet: Sheet) -> list[tuple[float, str]]:
+    """In order of time. BeGaze quotes nothing, so a message may run over several cells."""
+    rows = zip(*map(sheet.text, sheet.table.columns), strict=True)
+    found = (_MESSAGE.search(sheet.table.delimiter.join(cells)) for cells in rows)
+    return sorted((time, text[1]) for time, text in zip(sheet.numbers("start"), found, strict=True) if text)
 
 
 def _centres(x: NDArray[np.float64], y: NDArray[np.float64], events: Sequence[Rows]) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from uiscope.tables import read_table
 
 def read(path: Path) -> Log:
     """Fixation centres (FPOG), which are fractions of the monitor. The file's name is the participant's."""
-    sheet = Sheet.of(read_table(path, ["fpogx", "fpogy", "fpogs", "fpogd", "fpogid", "fpogv"]))
+    sheet = Sheet.of(read_table(path, ["fpogx", "fpogy", "fpogs", "fpogd", "fpogid", "fpogv"], "media_name"))
     media = sheet.find("media_name")
     valid = sheet.numbers("fpogv") == 1
     keys = list(zip(sheet.text(media), sheet.text("fpogid"), strict=True))

@@ -23,6 +23,7 @@ from uiscope.gaze.importing.files import Names, images_in
 from uiscope.gaze.importing.layouts import find_source
 from uiscope.gaze.importing.source import Skipped, Source, Units, Viewing
 from uiscope.imaging.decode import BadImage, decode_file
+from uiscope.tables import usual_spellings
 
 # The set-up of Leiva et al. (2020), which stands in where a study's own is not given.
 _PAPER_SCREEN = (1920, 1080)
@@ -140,7 +141,11 @@ class _Import:
 
     def _viewings_by_image(self) -> dict[Path, list[Viewing]]:
         images = self._source.images
-        viewings = [viewing for log in self._source.logs for viewing in log.viewings]
+        logs = self._source.logs
+        usual = usual_spellings(
+            name for log in logs for it in log.viewings for name in it.fixations.participant
+        )
+        viewings = [viewing for log in logs for viewing in log.renamed(usual.__getitem__).viewings]
         names = {viewing.stimulus for viewing in viewings}
         one_file_given = self._options.images is not None and self._options.images.is_file()
         if len(images.named) == 1 and (names == {""} or (one_file_given and len(names) == 1)):

@@ -59,8 +59,10 @@ def _plain(folder: Path, images: Files) -> Source:
     logs, skipped = ([read_log(table)], []) if table else read_logs_in(folder, ignored=about_images)
     if not logs and (dot_maps := child(folder, *_DOT_MAP_FOLDERS)):
         logs = [_read_dot_maps(dot_maps)]
-    columns = read_columns(about_images, images) if about_images else {}
+    columns: dict[Path, dict[str, str]] = {}
     if about_images:
+        columns, unmatched = read_columns(about_images, images)
+        skipped += unmatched
         unlisted = (name for name, path in images.named.items() if path not in columns)
         skipped += [Skipped(f"the columns of {name}", "images.csv has no row for it") for name in unlisted]
     return Source("folder", images, logs, images_in(child(folder, *_MAP_FOLDERS)), columns, skipped=skipped)
@@ -71,7 +73,7 @@ def _ueyes(folder: Path, images: Files, seconds: float | None) -> Source:
     types = child(folder, "image_types.csv") or folder / "info.csv"
     columns = {
         image: {_UEYES_COLUMNS.get(name, name): value.casefold() for name, value in row.items()}
-        for image, row in read_columns(types, images, key="image_name").items()
+        for image, row in read_columns(types, images, key="image_name")[0].items()
     }
     source = Source("ueyes", images, [], Names(), columns, _UEYES_SCREEN, _UEYES_PIXELS_PER_DEGREE)
     if log_folder := child(folder, "eyetracker_logs"):
@@ -91,12 +93,7 @@ def _ueyes(folder: Path, images: Files, seconds: float | None) -> Source:
 
 def _by_ueyes_participant(log: Log) -> Log:
     """Logs are named BLOCK_khNUMBER, and one person saw several blocks."""
-
-    def renamed(fixations: Fixations) -> Fixations:
-        people = [name.rpartition("_")[2].casefold() for name in fixations.participant]
-        return replace(fixations, participant=np.array(people, object))
-
-    return replace(log, viewings=[replace(each, fixations=renamed(each.fixations)) for each in log.viewings])
+    return log.renamed(lambda name: name.rpartition("_")[2].casefold())
 
 
 def _salicon(folder: Path, override: Path | None, mat_files: list[Path], json_files: list[Path]) -> Source:

@@ -8,11 +8,12 @@ from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing.files import Files
 from uiscope.gaze.importing.sheet import Sheet
-from uiscope.gaze.importing.source import Log, Units, log_of
-from uiscope.tables import Table, read_table
+from uiscope.gaze.importing.source import Log, Skipped, Units, log_of
+from uiscope.tables import Table, read_table, tidy
 
 REQUIRED = ("x", "y")
 _LARGEST_FRACTION = 2  # gaze strays off the screen
+_LONGEST_VIEWING_MS = 86_400_000
 _IMAGE_COLUMN = ("image", "stimulus", "(image|file)_?name", "file", "screen")
 
 
@@ -26,21 +27,30 @@ def read_fixations(table: Table) -> Log:
     fixations = Fixations.at(
         sheet.numbers("x"),
         sheet.numbers("y"),
-        sheet.text(sheet.find("participant(_id)?", "subject(_id)?")),
+        sheet.people(sheet.find("participant(_id)?", "subject(_id)?")),
         sheet.numbers(milliseconds("start")),
         sheet.numbers(milliseconds("duration")),
     )
     if len(fixations) > 1 and not (np.abs([fixations.x, fixations.y]) > _LARGEST_FRACTION).any():
         raise InputError(f"x and y in {table.source} look like fractions of the screen. Give them in pixels.")
+    for row in np.flatnonzero(fixations.start_ms > _LONGEST_VIEWING_MS)[:1]:
+        problem = f"the start, {fixations.start_ms[row]:.0f}, is a clock's time"
+        raise table.error(row, f"{problem}. Give milliseconds since the image appeared, or rename the column")
     return log_of("csv", sheet.text(sheet.find(*_IMAGE_COLUMN)), fixations, Units.PIXELS)
 
 
-def read_columns(path: Path, images: Files, key: str = "image") -> dict[Path, dict[str, str]]:
-    """Each image's other columns. Rows about images that are not there are passed over."""
+def read_columns(
+    path: Path, images: Files, key: str = "image"
+) -> tuple[dict[Path, dict[str, str]], list[Skipped]]:
+    """Each image's other columns, and the rows about images that are not there."""
     table = read_table(path, [key])
     columns: dict[Path, dict[str, str]] = {}
-    for position, row in enumerate(table.rows()):
-        name = row.pop(key)
-        if (image := images.find(name)) and columns.setdefault(image, row) != row:
+    unmatched = []
+    for position, cells in enumerate(table.rows()):
+        name = cells.pop(key)
+        row = {column: tidy(cell) for column, cell in cells.items()}
+        if not (image := images.find(name)):
+            unmatched.append(Skipped(f"line {table.lines[position]} of {path.name}", f'no image "{name}"'))
+        elif columns.setdefault(image, row) != row:
             raise table.error(position, f"{name} is listed twice, with different values")
-    return columns
+    return columns, unmatched

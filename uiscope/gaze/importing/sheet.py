@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.errors import InputError
-from uiscope.tables import Table
+from uiscope.tables import Table, usual_spellings
 
 _MISSING = frozenset({"", "-", ".", "na", "n/a", "nan", "null", "#n/a"})
 
@@ -48,6 +48,20 @@ class Sheet:
             return [default] * len(self)
         cells = self.table.columns[column]
         return [cells[row] for row in self.rows]
+
+    def people(self, column: str | None, default: str = "") -> list[str]:
+        """`text`, with one spelling for each name."""
+        names = self.text(column, default)
+        usual = usual_spellings(names)
+        return [usual[name] for name in names]
+
+    def stated(self, *labels: str) -> str:
+        """The value of a `Label: value` line above the header, or ""."""
+        for first, *others in filter(None, self.table.above):
+            label, colon, value = first.partition(":")
+            if colon and label.casefold() in labels:
+                return next(filter(None, map(str.strip, [value, *others])), "")
+        return ""
 
     def numbers(self, column: str | None) -> NDArray[np.float64]:
         """NaN where the column or a value is missing."""

@@ -1,7 +1,7 @@
 """What a reader finds in a study, before anything is mapped onto its images."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -39,6 +39,14 @@ class Log:
     format: str
     viewings: list[Viewing]
     invalid: int = 0
+
+    def renamed(self, participant: Callable[[str], str]) -> "Log":
+        def rename(fixations: Fixations) -> Fixations:
+            return replace(
+                fixations, participant=np.array([*map(participant, fixations.participant)], object)
+            )
+
+        return replace(self, viewings=[replace(it, fixations=rename(it.fixations)) for it in self.viewings])
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing.display import Area
 from uiscope.gaze.importing.sheet import Sheet
@@ -17,8 +18,9 @@ from uiscope.tables import read_table
 _ANY_UNIT = r"(_[\[(].*)?"
 _PIXELS = r"(_[\[(](dacs_?)?px[\])])?"
 _FRACTIONS = r"_[\[(]mcs_?norm[\])]"
-_SHORTEST_STEP_MICROSECONDS = 500  # 2 kHz
-_STUDIO_SUBJECT = re.compile(r"^(?:Subject|Participant):\s(.*?)\s*$", re.MULTILINE)
+_TICKS_PER_MS = {"ms": 1, "\N{GREEK SMALL LETTER MU}s": 1000, "us": 1000, "s": 0.001}
+_SAMPLE_STEP_MS = (0.5, 100)  # 2 kHz to 10 Hz
+_PRO_LAB_COLUMNS = r"(presented|mapped|fixation_point|recording|participant)_.*|.*_event_duration.*"
 _SNAPSHOT = re.compile(r"mapped_eye_movement_type_\[(.+)\]")
 
 
@@ -27,7 +29,7 @@ def read_pro_lab(path: Path) -> Log:
 
     Glasses recordings are read in the coordinates of the snapshots that they were mapped onto, if any.
     """
-    sheet = Sheet.of(read_table(path, ["eye_movement_type", "eye_movement_type_index"]))
+    sheet = Sheet.of(read_table(path, ["eye_movement_type", "eye_movement_type_index"], _PRO_LAB_COLUMNS))
     media = sheet.find("presented_media_name", "presented_stimulus_name")
     snapshots = [match[1] for column in sheet.table.columns if (match := _SNAPSHOT.fullmatch(column))]
     samples = _Samples(sheet, media, path.stem)
@@ -40,7 +42,7 @@ class _Samples:
     def __init__(self, sheet: Sheet, media: str | None, default_participant: str) -> None:
         self._sheet = sheet
         self._stimuli = sheet.text(media)
-        self._participants = sheet.text(sheet.find("participant_name"), default_participant)
+        self._participants = sheet.people(sheet.find("participant_name"), default_participant)
         self._recordings = sheet.text(sheet.find("recording_name"))
         self._duration = sheet.find(f"(gaze|eye_movement)_event_duration{_ANY_UNIT}")
         time = _recording_time_ms(sheet)
@@ -107,12 +109,19 @@ def _recording_time_ms(sheet: Sheet) -> NDArray[np.float64]:
     """Exports count milliseconds or microseconds. The header says which, or else the sampling rate."""
     column = sheet.need("Recording timestamp", f"recording_timestamp{_ANY_UNIT}")
     time = sheet.numbers(column)
-    if column == "recording_timestamp":
-        steps = np.diff(np.unique(time[np.isfinite(time)]))
-        in_microseconds = len(steps) > 0 and float(np.median(steps)) >= _SHORTEST_STEP_MICROSECONDS
-    else:
-        in_microseconds = "ms" not in column.removeprefix("recording_timestamp")
-    return time / 1000 if in_microseconds else time
+    if unit := column.removeprefix("recording_timestamp").strip("_[]()"):
+        if unit not in _TICKS_PER_MS:
+            raise InputError(f'{sheet.table.source} has its timestamps in "{unit}". Export them in ms.')
+        return time / _TICKS_PER_MS[unit]
+    steps = np.diff(np.unique(time[np.isfinite(time)]))
+    step = float(np.median(steps)) if len(steps) else 1
+    for ticks in (1, 1000):
+        if _SAMPLE_STEP_MS[0] <= step / ticks <= _SAMPLE_STEP_MS[1]:
+            return time / ticks
+    raise InputError(
+        f"Samples in {sheet.table.source} are {step:g} apart, which is no tracker's rate in milliseconds or "
+        'microseconds. Put the unit in the header, as in "Recording timestamp [ms]".'
+    )
 
 
 def read_studio(path: Path) -> Log:
@@ -129,8 +138,7 @@ def read_studio(path: Path) -> Log:
             ],
         )
     )
-    subject = _STUDIO_SUBJECT.search(path.read_text(encoding="utf-8-sig"))
-    participants = sheet.text(sheet.find("user"), subject[1] if subject else path.stem)
+    participants = sheet.people(sheet.find("user"), sheet.stated("subject", "participant") or path.stem)
     stimuli, indices = sheet.text(sheet.find("stimuliname")), sheet.text("fixationindex")
     time = sheet.numbers("timestamp")
     per_row = Fixations.at(
