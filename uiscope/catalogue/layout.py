@@ -1,17 +1,24 @@
 """How a catalogue's folders spell app, platform and version."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from uiscope.catalogue.fastlane import place_in_fastlane
 from uiscope.errors import InputError
-from uiscope.ids import SetId, fold
+from uiscope.ids import UNKNOWN_PLATFORM, SetId, fold
 
 FLAT, FASTLANE, TABLE = "flat", "fastlane", "table"
 _LEVELS = ("app", "platform", "version")
 _SKIPPED_LEVEL = "*"
-_PLATFORMS = frozenset(["android", "ios", "ipados", "iphone", "ipad", "watchos", "tvos", "wearos", "web"])
+_PLATFORMS = frozenset(
+    {"android", "ios", "ipados", "iphone", "ipad", "watchos", "tvos", "visionos", "wearos", "harmonyos"}
+    | {"web", "macos", "windows", "linux", UNKNOWN_PLATFORM}
+)
+# Unlike any app's name, of which some are numbers.
+_CLEAR_VERSION = re.compile(r"v\d+|v?\d+[._-]\d.*")
+_USUAL = ("app/platform/version", "app/platform", "app/version", "app", "platform", "version", FLAT)
 
 
 @dataclass(frozen=True)
@@ -53,31 +60,58 @@ def detect_layout(image_keys: Collection[str], source: str) -> Layout:
     """The layout that most folders of images follow, or fastlane's if any image is in its folders."""
     if any(place_in_fastlane(source, key) for key in image_keys if FASTLANE in f"{source}{key}".lower()):
         return Layout((FASTLANE,))
-    folders = {tuple(fold(key).split("/")[:-1][: len(_LEVELS)]) for key in image_keys}
-    depths = Counter(map(len, folders))
+
+    def unclear(cause: str, *choices: Layout) -> InputError:
+        options = " or ".join(f"--layout '{choice}'" for choice in choices)
+        return InputError(f"Cannot tell how {source} is laid out: {cause}. Say which it is, as in {options}.")
+
+    folders = sorted({tuple(fold(key).split("/")[:-1][: len(_LEVELS) + 1]) for key in image_keys})
+    if list(map(len, folders)) == [0, 1]:
+        cause = f'there are screenshots both at its top and in "{folders[1][0]}"'
+        raise unclear(cause, Layout(()), Layout(("app",)))
+    depths = Counter(min(len(folder), len(_LEVELS)) for folder in folders)
     depth = max(depths, key=lambda depth: (depths[depth], depth))
-    typical = [folder for folder in folders if len(folder) == depth]
-    platform_levels = [
-        level
-        for level in range(depth)
-        if 2 * sum(folder[level] in _PLATFORMS for folder in typical) > len(typical)
-    ]
-    match depth, platform_levels:
-        case 0, _:
-            return Layout(())
-        case 1, []:
-            return Layout(("app",))
-        case 1, [0]:
-            return Layout(("platform",))
-        case 2, []:
-            return Layout(("app", "version"))
-        case 2, [1]:
-            return Layout(("app", "platform"))
-        case 3, [] | [1]:
-            return Layout(_LEVELS)
-    raise InputError(
-        f'Cannot tell how {source} is laid out: in "{"/".join(min(typical))}" the platform is not the second '
-        "folder. Name the levels with --layout, as in --layout platform/app/version."
+    typical = [folder for folder in folders if min(len(folder), len(_LEVELS)) == depth]
+    kinds = [_kind([folder[level] for folder in typical], level) for level in range(depth)]
+    example = "/".join(typical[0])
+
+    if kinds[:2] == ["app", "version"] and "platform" not in kinds:
+        kinds = kinds[:2]  # Further folders group a version's screens.
+    elif kinds[:2] == ["app", "app"] and depth == len(_LEVELS):
+        cause = f'"{typical[0][1]}" in "{example}" is no known platform, and may be an app'
+        below = dict.fromkeys(_kind([name], level) for level, name in enumerate(typical[0][1:]))
+        raise unclear(cause, Layout(_LEVELS), Layout((_SKIPPED_LEVEL, *below)))
+    elif depth > 1 and kinds[0] == kinds[-1] == "app":
+        cause = f'"{typical[0][depth - 1]}" in "{example}" may be a version, or a group of screens'
+        raise unclear(cause, Layout((*kinds[:-1], "version")), Layout(tuple(kinds[:-1])))
+    layout = Layout(tuple(dict.fromkeys(kinds)))
+    if str(layout) not in _USUAL or len(layout.levels) < len(kinds):
+        raise unclear(f'the folders of "{example}" are not in the order app/platform/version', layout)
+    if odd := next((folder for folder in folders if _contradicts(folder, layout)), None):
+        cause = f'most folders follow {layout}, but not "{"/".join(odd)}"'
+        raise unclear(cause, *dict.fromkeys([layout, Layout(_LEVELS)]))
+    return layout
+
+
+def _kind(names: list[str], level: int) -> str:
+    """What most of the folders at one level name. Any that are neither platform nor version count as apps."""
+    is_version = _CLEAR_VERSION.fullmatch if level == 0 else re.compile(r"\d").search
+    if 2 * sum(name in _PLATFORMS for name in names) >= len(names):
+        return "platform"
+    return "version" if 2 * sum(map(bool, map(is_version, names))) > len(names) else "app"
+
+
+def _contradicts(folder: tuple[str, ...], layout: Layout) -> bool:
+    """Whether the layout would take a platform or a version for something else. A shallower one is a stray."""
+    if len(folder) < len(layout.levels):
+        return False
+    levels = dict(zip((*layout.levels, "below"), folder, strict=False))
+    has_platform, has_version = (level in layout.levels for level in _LEVELS[1:])
+    return bool(
+        levels.get("version") in _PLATFORMS
+        or _CLEAR_VERSION.fullmatch(levels.get("platform", ""))
+        or (not has_platform and levels.get("below") in _PLATFORMS)
+        or (not has_version and _CLEAR_VERSION.fullmatch(levels.get("below", "")))
     )
 
 
