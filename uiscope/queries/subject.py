@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from uiscope.ids import UNKNOWN_PLATFORM, fold
 from uiscope.index.manifest import SetEntry
 from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
-from uiscope.storage.store import Location, open_store
+from uiscope.storage.store import Listed, Location, Store, open_store
 from uiscope.transport.sets import Vectors, check_size
 
 if TYPE_CHECKING:
@@ -71,9 +71,8 @@ def load_subject(snapshot: Snapshot, query: Location, platform: str | None = Non
         if not files:
             raise InputError(f"There are no screenshots in {store.uri}.")
         check_size(len(files))
-        return new_subject(
-            snapshot, store.uri, ((file.key, store.read(file.key)) for file in files), platform
-        )
+        readers = [(file.key, partial(_read_listed, store, file)) for file in files]
+        return new_subject(snapshot, store.uri, readers, platform)
     if isinstance(query, str) and not name.startswith(("/", ".", "~")):
         snapshot.resolve(name)  # Raises, with the closest sets.
     raise InputError(f"There is no folder {name}.")
@@ -94,10 +93,9 @@ def indexed_subject(snapshot: Snapshot, entry: SetEntry) -> Subject:
 
 def files_subject(snapshot: Snapshot, paths: Sequence[Location], platform: str | None = None) -> Subject:
     """Files that the user named one by one, so that a bad one is an error. Screens are named as given."""
-    try:
-        files = [(os.fspath(path), Path(path).expanduser().read_bytes()) for path in paths]
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    from uiscope.imaging.decode import read_file
+
+    files = [(os.fspath(path), partial(read_file, Path(path).expanduser())) for path in paths]
     subject = new_subject(snapshot, ", ".join(name for name, _ in files), files, platform)
     if subject.rejected:
         raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in subject.rejected))
@@ -107,12 +105,13 @@ def files_subject(snapshot: Snapshot, paths: Sequence[Location], platform: str |
 def new_subject(
     snapshot: Snapshot,
     name: str,
-    files: Iterable[tuple[str, bytes]],
+    files: Iterable[tuple[str, bytes | Callable[[], bytes]]],
     platform: str | None = None,
     embed: Callable[[list["Shrunk"]], Vectors] | None = None,
 ) -> Subject:
     """Embed (name, bytes) pairs exactly as indexing does. Bad files are left out and go in `rejected`.
 
+    In place of bytes there may be a function that reads them, so that one file is held at a time.
     `embed` is the recipe's image encoder, for a caller that has one loaded.
     """
     from uiscope.encoding.preprocess import shrink
@@ -127,7 +126,7 @@ def new_subject(
     screens, shrunk, thumbnails, rejected = [], [], [], []
     for screen, data in files:
         try:
-            pixels = decode(data)
+            pixels = decode(data() if callable(data) else data)
         except BadImage as error:
             rejected.append(Rejected(screen, str(error)))
             continue
@@ -148,6 +147,13 @@ def new_subject(
         thumbnails=lambda rows: [thumbnails[row] for row in rows],
         rejected=rejected,
     )
+
+
+def _read_listed(store: Store, file: Listed) -> bytes:
+    from uiscope.imaging import decode
+
+    decode.check_size(file.size)
+    return store.read(file.key)
 
 
 @lru_cache(maxsize=1)
