@@ -100,10 +100,42 @@ def test_a_title_where_a_notched_bar_would_be_counts():
     assert len(changes(before, after).regions) == 1
 
 
-def test_a_recoloured_status_bar_counts():
-    after = blank()
-    after.paste("navy", (0, 0, 780, 48))
-    assert len(changes(blank(), after).regions) == 1
+@pytest.mark.parametrize("number", ["01", "15", "21", "26", "45", "50"])
+def test_the_top_of_a_real_screen_without_a_status_bar_counts(original, number):
+    screen = original(number)
+    point = min(screen.size) / screen.width / 400
+    before, after = (written(screen, title, (0.3, 2 * point), 11 * point) for title in ("Cart 3", "Cart 8"))
+    found = changes(before, after)
+    assert (len(found.regions), found.status_bar) == (1, False)
+
+
+def test_buttons_beside_a_title_are_no_notched_bar():
+    bar = written(written(blank(), "Edit", (0.85, 0.04), 0.044), "Basket", (0.43, 0.04), 0.044)
+    before, after = (written(bar, button, (0.05, 0.04), 0.044) for button in ("Back", "Close"))
+    assert len(changes(before, after).regions) == 1
+
+
+def test_a_recoloured_status_bar_counts(original):
+    before = original("53")
+    after, bar = before.copy(), (0, 0, before.width, 72)
+    after.paste(ImageOps.invert(before.crop(bar)), bar)
+    assert len(changes(before, after).regions) == 1
+
+
+@pytest.mark.parametrize("number", ["01", "15", "39", "42"])
+def test_a_copy_in_256_colours_is_no_change_but_hides_no_edit(original, number):
+    def reduced(picture):
+        return picture.quantize(256, Image.Quantize.FASTOCTREE).convert("RGB")
+
+    before, digit, red = (
+        written(original(number), price, (0.4, 1), 0.03, ink)
+        for price, ink in (("$12.39", "#686868"), ("$12.89", "#686868"), ("$12.39", "#e03535"))
+    )
+    for found in changes(before, reduced(before)), changes(reduced(before), before):
+        assert (found.regions, found.few_colours) == ([], True)
+    for edited in (digit, red):
+        assert len(changes(before, reduced(edited)).regions) == 1
+        assert len(changes(reduced(before), edited).regions) == 1
 
 
 def test_colour_alone_is_a_change():

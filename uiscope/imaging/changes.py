@@ -11,7 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.imaging.thumbnail import is_tablet
+from uiscope.imaging.decode import Pixels
+from uiscope.imaging.few_colours import colours_of, restored
+from uiscope.imaging.status_bar import status_bar
 
 Plane = NDArray[np.uint8]
 """(height, width)."""
@@ -31,16 +33,12 @@ _LEAST_EDIT, _CERTAIN_EDIT = 0.08, 0.2
 _COLOUR_REDUCTION = 4
 _COLOUR_LEVELS_PER_ERROR = 45
 _COLOUR_BLEED = 0.08
+_LUMA_PER_CHROMA_BLEED = 4  # An edge between greys disturbs colour far less than one between colours.
 
 # Lengths, as fractions of the short side.
 _REGION_GAP = 0.04
 _REGION_MARGIN = 0.01
-_PHONE_BAR, _TABLET_BAR, _NOTCHED_BAR = 0.07, 0.04, 0.115
-_TALLEST_CLOCK = 0.05
-_BESIDE_NOTCH = 0.36
 
-_NOTCHED_ASPECT = 1.9
-_GLYPH_CONTRAST = 50
 _LAYOUT_SHAPE = (24, 48)
 
 
@@ -59,12 +57,13 @@ class Changes:
     """`regions` is in reading order, and empty if the pictures show the same.
 
     `share` is the part of the area in or right beside a change. `status_bar` says that differences there
-    were passed over.
+    were passed over, and `few_colours` that faint ones were, since one picture has 256 colours or fewer.
     """
 
     regions: list[Region]
     share: float
     status_bar: bool
+    few_colours: bool = False
 
 
 def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> Changes:
@@ -73,14 +72,19 @@ def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> 
         return Changes([], 0.0, False)
     a, b = _at_one_width(_decoded(before), _decoded(after))
     shared, longest = sorted((len(a), len(b)))
-    mask = _differing(a[:shared], b[:shared])
+    a, b = a[:shared], b[:shared]
+    mask, few_colours = _differing(a, b), False
+    if mask.any() and bool(old := colours_of(before)) != bool(new := colours_of(after)):
+        unexplained = _differing(restored(a, old, b), b) if old else _differing(a, restored(b, new, a))
+        few_colours = bool((mask & ~unexplained).any())
+        mask &= unexplained
     found = np.count_nonzero(mask)
     if found and not with_status_bar:
-        _clear_status_bar(mask, b[:shared, :, 0])
+        _clear_status_bar(mask, a, b)
     passed_over = bool(np.count_nonzero(mask) < found)
     if longest > shared:
         mask = np.pad(mask, [(0, longest - shared), (0, 0)], constant_values=True)
-    return Changes(*_regions(mask), passed_over)
+    return Changes(*_regions(mask), passed_over, few_colours)
 
 
 def layout(thumbnail: bytes) -> NDArray[np.float32]:
@@ -97,9 +101,8 @@ def layout(thumbnail: bytes) -> NDArray[np.float32]:
     return cells.ravel() / max(float(np.linalg.norm(cells)), 1.0)
 
 
-def _decoded(jpeg: bytes) -> NDArray[np.uint8]:
-    """(height, width, 3) YCrCb."""
-    return cv2.cvtColor(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), cv2.COLOR_BGR2YCrCb)
+def _decoded(jpeg: bytes) -> Pixels:
+    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
 
 
 def _at_one_width(*pictures: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
@@ -113,7 +116,8 @@ def _at_one_width(*pictures: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
     ]
 
 
-def _differing(a: NDArray[np.uint8], b: NDArray[np.uint8]) -> Mask:
+def _differing(before: Pixels, after: Pixels) -> Mask:
+    a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb) for pixels in (before, after))
     grey_a, grey_b = cv2.extractChannel(a, 0), cv2.extractChannel(b, 0)
     contrast = np.maximum(_contrast(grey_a, 7), _contrast(grey_b, 7))
     error = np.abs(cv2.GaussianBlur(cv2.subtract(grey_a, grey_b, dtype=cv2.CV_32F), (5, 5), _STROKE_SIGMA))
@@ -132,39 +136,24 @@ def _recoloured(a: NDArray[np.uint8], b: NDArray[np.uint8], levels: float) -> Ma
     small_a, small_b = (cv2.resize(it[whole], size, interpolation=cv2.INTER_AREA) for it in (a, b))
     difference = np.abs(cv2.GaussianBlur(cv2.subtract(small_a, small_b, dtype=cv2.CV_32F), (5, 5), 0.8))
     contrast = np.maximum(_contrast(small_a, 5), _contrast(small_b, 5))
-    strongest, bleed = (np.maximum.reduce(cv2.split(it)) for it in (difference, contrast))
-    changed = strongest > levels + _COLOUR_BLEED * bleed
+    luma, *chromas = cv2.split(contrast)
+    bleeds = [luma, *(np.maximum(chroma, luma // _LUMA_PER_CHROMA_BLEED) for chroma in chromas)]
+    changed = np.logical_or.reduce(
+        [
+            plane > levels + _COLOUR_BLEED * bleed
+            for plane, bleed in zip(cv2.split(difference), bleeds, strict=True)
+        ]
+    )
     return cv2.resize(changed.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST).view(bool)
 
 
-def _clear_status_bar(mask: Mask, grey: Plane) -> None:
-    """Unmark the clock and the icons beside it, in place. A bar in a new colour stays marked."""
-    height, width = mask.shape
-    plain_bar = round((_TABLET_BAR if is_tablet(height, width) else _PHONE_BAR) * min(height, width))
-    if not plain_bar or mask[:plain_bar].mean() > 0.5:
-        return
-    mask[:plain_bar] = False
-    if height >= _NOTCHED_ASPECT * width:
-        side, bottom = round(_BESIDE_NOTCH * width), _notched_bar(grey)
-        mask[:bottom, :side] = mask[:bottom, -side:] = False
-
-
-def _notched_bar(grey: Plane) -> int:
-    """The row where a bar beside a notch ends, or 0 if the first line of marks does not look like one.
-
-    Such a bar reaches down to where other screens have their title. It is a low line, with icons at right.
-    """
-    width = grey.shape[1]
-    top = grey[: round(_NOTCHED_BAR * width)].astype(np.int16)
-    marks = np.abs(top[:, 2:] - top[:, :-2]) > _GLYPH_CONTRAST
-    corner, side = round(0.06 * width), round(0.3 * width)
-    left, right = marks[:, corner:side].any(axis=1), marks[:, -side:-corner].any(axis=1)
-    if not right.any():
-        return 0
-    inside = np.argmax(right)
-    blank = np.flatnonzero(~(left | right))
-    start, end = blank[blank < inside].max(initial=0), blank[blank > inside].min(initial=width)
-    return int(end + _REGION_MARGIN * width) if end - start <= _TALLEST_CLOCK * width else 0
+def _clear_status_bar(mask: Mask, *pictures: Pixels) -> None:
+    """Unmark the clock and its icons, in place, if both pictures have them. A bar in a new colour stays."""
+    bars = [status_bar(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) for pixels in pictures]
+    areas = [area for bar in bars for area in bar]
+    if all(bars) and all(mask[area].mean() <= 0.5 for area in areas):
+        for area in areas:
+            mask[area] = False
 
 
 def _regions(mask: Mask) -> tuple[list[Region], float]:

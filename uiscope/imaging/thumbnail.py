@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from uiscope.imaging.decode import Pixels
+from uiscope.imaging.few_colours import with_colours
 
 _WIDEST_PHONE = 1.62
 # The least that halving leaves of the short side. A tablet fits more text across it.
@@ -24,7 +25,7 @@ def thumbnail(pixels: Pixels) -> bytes:
     while min(small.shape[:2]) >= 2 * least or max(small.shape[:2]) > _MAX_LONG_SIDE:
         height, width = small.shape[:2]
         small = cv2.resize(small, ((width + 1) // 2, (height + 1) // 2), interpolation=cv2.INTER_LINEAR)
-    return _jpeg(small)
+    return with_colours(_jpeg(small), pixels)
 
 
 def preview(pixels: Pixels) -> bytes:

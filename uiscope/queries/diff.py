@@ -96,6 +96,13 @@ def diff(snapshot: Snapshot, a: Subject, b: Subject, with_status_bar: bool = Fal
     else:
         shifts = {pair: shift(*maps) for pair, maps in attention_maps(snapshot, a, b, differing).items()}
 
+    if faint := [b.screens[at] for (_, at), it in sorted(compared.items()) if it and it.few_colours]:
+        more = f" and {len(faint) - 1:,} more" if faint[1:] else ""
+        notes.append(
+            f"Faint differences of colour are passed over in {faint[0]}{more}: "
+            "one side has 256 colours or fewer, which explains them."
+        )
+
     changed, unchanged = [], []
     for (row, column), changes in sorted(compared.items()):
         names = a.screens[row], b.screens[column]

@@ -1,0 +1,61 @@
+"""Pictures that were reduced to a palette, and the differences that this alone explains.
+
+A thumbnail is a JPEG, whose pixels no longer show how few colours its picture had. Its comment lists them.
+"""
+
+import io
+import struct
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from uiscope.imaging.decode import Pixels
+
+_MOST_COLOURS = 256
+_SAMPLE_STEP = 8
+_COMMENT, _LABEL = b"\xff\xfe", b"colours:"
+# Of 255. No more than the first is put down to a reduction, and nothing of a difference past the second.
+_MOST_LEVELS, _VISIBLE_LEVELS = 20, 28
+# A reduction may miss by this many times what the best match would, and the gap between its nearest colours.
+_TIMES_BEST_MATCH, _TIMES_GAP = 8, 2
+
+
+def with_colours(jpeg: bytes, pixels: Pixels) -> bytes:
+    """`jpeg`, with the colours of its source `pixels` in a comment if they are few."""
+    sample = Image.fromarray(pixels[::_SAMPLE_STEP, ::_SAMPLE_STEP])
+    counts = sample.getcolors(_MOST_COLOURS) and Image.fromarray(pixels).getcolors(_MOST_COLOURS)
+    if not counts:
+        return jpeg
+    comment = _LABEL + np.array([colour for _, colour in counts], np.uint8).tobytes()
+    after_header = 4 + int.from_bytes(jpeg[4:6])
+    segment = _COMMENT + struct.pack(">H", 2 + len(comment)) + comment
+    return jpeg[:after_header] + segment + jpeg[after_header:]
+
+
+def colours_of(jpeg: bytes) -> bytes:
+    """The RGB triples that `with_colours` kept, or none."""
+    comment = Image.open(io.BytesIO(jpeg)).info.get("comment", b"")
+    return comment.removeprefix(_LABEL) if comment.startswith(_LABEL) else b""
+
+
+def restored(reduced: Pixels, colours: bytes, other: Pixels) -> Pixels:
+    """`reduced`, moved towards `other` as far as the choice among its few `colours` may have moved it away.
+
+    That is not at all where they hold what `other` shows, and little where they lie close together.
+    """
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(colours)
+    own, best = (
+        np.asarray(Image.fromarray(pixels).quantize(palette=palette, dither=Image.Dither.NONE))
+        for pixels in (reduced, other)
+    )
+    entries = np.frombuffer(colours, np.uint8).reshape(-1, 3).astype(np.int16)
+    apart = np.abs(entries[:, None] - entries).max(axis=2)
+    gaps = apart.min(axis=1, initial=_MOST_LEVELS, where=apart > 0)
+    miss = np.maximum.reduce(cv2.split(np.abs(entries[best] - other)))
+    slack = np.minimum(_TIMES_BEST_MATCH * miss, np.minimum(_TIMES_GAP * gaps, _MOST_LEVELS)[own])
+    difference = other.astype(np.int16) - reduced
+    # A visible difference is kept whole, or what is left of it might pass for noise.
+    slack[np.maximum.reduce(cv2.split(np.abs(cv2.blur(difference, (3, 3))))) > _VISIBLE_LEVELS] = 0
+    return (reduced + difference.clip(-slack[..., None], slack[..., None])).astype(np.uint8)
