@@ -25,12 +25,13 @@ FEATURES = indexes.FEATURES | queries.FEATURES | attention.FEATURES
 
 def main(features: list[str], inputs: Inputs) -> list[Result]:
     start, results = time.perf_counter(), []
-    for feature in features:
-        for row in FEATURES[feature](inputs):
+    try:
+        for row in (row for feature in features for row in FEATURES[feature](inputs)):
             print(f"{time.perf_counter() - start:4.0f} s  {row.feature}: {row.input}", file=sys.stderr)
             results.append(measure(row))
-    services = measure_over_http(results, inputs.scratch / "serve.log")
-    print_results(results)
+        services = measure_over_http(results, inputs.scratch / "serve.log")
+    finally:  # A failure or Ctrl-C does not waste the rows before it.
+        print_results(results)
     print(*services, f"Inputs: {inputs.origin}", sep="\n")
     print(f"Done in {time.perf_counter() - start:.0f} s on {os.cpu_count()} cores.")
     return results

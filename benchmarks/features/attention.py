@@ -10,13 +10,21 @@ from features.inputs import Inputs
 from features.row import Peer, Row, clear
 from uiscope.gaze.dataset import load
 from uiscope.gaze.importing.importer import Options, import_study
-from uiscope.reports.saliency import write_saliency
-from uiscope.saliency.models import resolve
+from uiscope.imaging.decode import decode_file
+from uiscope.queries.saliency import predict_attention
+from uiscope.reports.saliency import draw_attention
+from uiscope.saliency import models, overlay
 from uiscope.studies.gaze_analysis import analyse
 
 
 def saliency_rows(inputs: Inputs) -> Iterator[Row]:
-    out = inputs.scratch / "maps"
+    out, spec = inputs.scratch / "maps", models.resolve("default")
+    predictor = models.load(spec)
+
+    def draw(file: Path) -> None:
+        prediction = predict_attention(pixels := decode_file(file), spec, predictor)
+        (out / "map.png").write_bytes(overlay.png(overlay.grey_map(prediction.density, *pixels.shape[:2])))
+        (out / "overlay.png").write_bytes(overlay.png(draw_attention(pixels, prediction)))
 
     def row(files: list[Path], label: str) -> Row:
         return Row(
@@ -24,7 +32,7 @@ def saliency_rows(inputs: Inputs) -> Iterator[Row]:
             label,
             Peer("OpenCV reads one, writes two", floors.read_one_write_two, files, inputs.scratch),
             lambda: ["saliency", *files, "--out", out],
-            lambda: write_saliency(files, out, resolve("default")),
+            lambda: list(map(draw, files)),
             lambda: (inputs.small.path, Ask("/v1/saliency", ("image", *files), maps="true")),
         )
 

@@ -3,6 +3,7 @@
 `arrays` is a folder from `Inputs`, with an index's vectors as that user would keep them.
 """
 
+import atexit
 import json
 import os
 from itertools import pairwise
@@ -196,8 +197,8 @@ def gaze_analyze(study):
             inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
             x, y = x[inside], y[inside]
             counts += np.bincount(2 * (y >= height / 2) + (x >= width / 2), minlength=4)
-            fixated += luma[y.astype(int), x.astype(int)].tolist()
-            anywhere += rng.choice(luma.ravel(), len(x)).tolist()
+            fixated += (luma[y.astype(int), x.astype(int)] / 255).tolist()
+            anywhere += (rng.choice(luma.ravel(), len(x)) / 255).tolist()
         stats.chisquare(counts), stats.bartlett(fixated, anywhere)
         return np.sort(counts / counts.sum())
 
@@ -246,7 +247,9 @@ def _pool():
 
     from threadpoolctl import threadpool_limits
 
-    return get_context("fork").Pool(initializer=threadpool_limits, initargs=[1])
+    pool = get_context("fork").Pool(initializer=threadpool_limits, initargs=[1])
+    atexit.register(pool.terminate)
+    return pool
 
 
 def _open_clip():

@@ -5,6 +5,7 @@ import sys
 
 SCRIPT = """
 import json, os, sys, time
+from argparse import Namespace
 from uiscope.pipelines import tasks
 
 def where(seconds, number):
@@ -16,6 +17,8 @@ with tasks.mapper_for() as mapper:
     short = list(mapper(where, 0, range(count)))
     imported = "ray" in sys.modules
     tasks._SECONDS_ON_TRIAL = 0.05
+    # An idle machine, however busy this one is.
+    tasks.psutil = Namespace(cpu_times=lambda: Namespace(idle=os.cpu_count() * time.monotonic()))
     idle = list(mapper(where, 0.1, range(count)))
 print(json.dumps([os.getpid(), count, short, imported, idle]))
 """

@@ -7,12 +7,15 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 
+import psutil
+from threadpoolctl import threadpool_limits
+
 from uiscope.fanout import Item, Mapper, Result, Shared, on_threads, usable_cores
 from uiscope.pipelines.cluster import is_ray_named, ray_session
 
 _MOST_TASKS_IN_FLIGHT = 1024
 _SECONDS_ON_TRIAL = 5.0  # About what starting Ray and its workers takes.
-_BUSY_ENOUGH = 0.6
+_IDLE_SHARE = 0.4
 
 
 @contextmanager
@@ -29,7 +32,8 @@ def mapper_for(address: str | None = None) -> Iterator[Mapper]:
         ) -> Iterator[Result]:
             waiting = iter(items)
             if not is_ray_named(address):
-                yield from on_threads(partial(function, shared), _while_threads_pay(waiting))
+                with threadpool_limits(1):  # As in Ray's tasks. BLAS's own threads would fight these.
+                    yield from on_threads(partial(function, shared), _while_threads_pay(waiting))
             for first in waiting:
                 yield from stack.enter_context(ray_mapper(address))(function, shared, chain([first], waiting))
 
@@ -37,12 +41,15 @@ def mapper_for(address: str | None = None) -> Iterator[Mapper]:
 
 
 def _while_threads_pay(items: Iterator[Item]) -> Iterator[Item]:
-    start, cpu_start = time.monotonic(), time.process_time()
+    start, own_start, idle_start = time.monotonic(), time.process_time(), psutil.cpu_times().idle
     for item in items:
         yield item
-        seconds, cpu_seconds = time.monotonic() - start, time.process_time() - cpu_start
-        if seconds >= _SECONDS_ON_TRIAL and cpu_seconds < _BUSY_ENOUGH * usable_cores() * seconds:
-            return
+        if (seconds := time.monotonic() - start) >= _SECONDS_ON_TRIAL:
+            # Time that other programs take is no more Ray's to use than it is the threads'.
+            allowed = usable_cores() * seconds
+            unused = min(allowed - (time.process_time() - own_start), psutil.cpu_times().idle - idle_start)
+            if unused >= _IDLE_SHARE * allowed:
+                return
 
 
 @contextmanager
