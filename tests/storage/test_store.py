@@ -60,6 +60,15 @@ def test_a_listing_of_several_pages_is_whole(s3_prefix):
     assert sorted(file.key for file in store.list()) == sorted(keys)
 
 
+@pytest.mark.parametrize("s3_prefix", ["moto"], indirect=True)
+def test_an_empty_object_is_a_file_unless_it_marks_a_folder(s3_prefix):
+    store = open_store(s3_prefix)
+    files = {"a.png": b"", "a/b-c": b"", "a/b/x.png": b"x", "a/empty": b"", "z": b""}
+    for key, data in (files | {"a": b"", "a/b": b"", "a/b/": b""}).items():
+        store.replace(key, data)
+    assert sorted(file.key for file in store.list()) == sorted(files)
+
+
 def test_a_missing_bucket_is_named(s3_prefix):
     with pytest.raises(InputError, match='no bucket "no-such-bucket"'):
         list(open_store("s3://no-such-bucket/prefix").list())

@@ -1,4 +1,4 @@
-"""Convert a screenshot's colours once for each run of equal pixels, of which it has some twenty times fewer."""
+"""Convert a screenshot's colours once for each run of equal pixels, of which it has far fewer."""
 
 from collections.abc import Callable
 

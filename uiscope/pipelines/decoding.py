@@ -14,6 +14,14 @@ from uiscope.imaging.decode import BadImage, Pixels, check_size, decode
 from uiscope.imaging.thumbnail import thumbnail
 from uiscope.saliency import models as saliency
 
+_CHILD_SETTINGS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # Or glibc gives each picture's memory back, and the next one pays for every page again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
+}
+
 
 @dataclass(frozen=True)
 class Order:
@@ -92,12 +100,7 @@ def _start() -> tuple[subprocess.Popen[bytes], Connection]:
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve({theirs.fileno()})"],
-            env=os.environ
-            | {
-                "PYTHONPATH": os.pathsep.join(sys.path),
-                "OPENCV_FOR_THREADS_NUM": "1",
-                "OMP_NUM_THREADS": "1",
-            },
+            env=os.environ | _CHILD_SETTINGS | {"PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],

@@ -53,7 +53,7 @@ def _run_stages(request: Request, store: Store, run: ReindexRun, stack: ExitStac
     if not run.snapshot:
         return
     latest = require_latest(store)
-    if latest.distances:
+    if latest.stores_pairs:
         with run.timing("pairs"):
             pairs = solve_pairs(Snapshot(store, latest), request.ray_address)
         run.snapshot, run.pairs_computed = pairs.snapshot, pairs.computed
