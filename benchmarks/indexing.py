@@ -47,9 +47,11 @@ def main(catalogue: Path, recipe: str, work: Path) -> None:
     for saliency in "none", "default":
         options = "--recipe", recipe, "--saliency", saliency
         runs[f"uiscope, saliency {saliency}"] = harness.uiscope("index", catalogue, work / saliency, *options)
+    options = "--recipe", recipe, "--saliency", "none", "--ray-address", "local"
+    runs["uiscope on Ray, saliency none"] = harness.uiscope("index", catalogue, work / "ray", *options)
     runs["uiscope, second run"] = harness.uiscope("index", catalogue, work / "default")
 
-    fp32, bf16, plain, attentive, again = runs.values()
+    fp32, bf16, plain, attentive, _, again = runs.values()
     screens = plain.answer["screens"]
     print(f"\n{model}: {plain.answer['sets']} sets, {screens} screens, {plain.answer['embedded']} distinct")
     print_table(
