@@ -11,11 +11,13 @@ from uiscope.transport.sets import MAX_SCREENS, PackedSets
 SIZES = [1, 150, 2, 33, 7, 64, 12, 95, 32, 3]
 
 
-def test_pairs_in_any_order_agree_with_pot(oracle, draw_sets, style):
+@pytest.mark.parametrize(("device", "tolerance"), [(None, 1e-6), ("cpu", 3e-6)])
+def test_pairs_in_any_order_agree_with_pot(oracle, draw_sets, style, device, tolerance):
     sets = PackedSets.of(draw_sets(0, SIZES, 96, style))
     left, right = np.random.default_rng(0).integers(1, len(sets), (2, 60))
     expected = [oracle.distance(sets[i], sets[j]) for i, j in zip(left, right, strict=True)]
-    np.testing.assert_allclose(pair_distances(sets, left, right), expected, atol=1e-6, rtol=0)
+    distances = pair_distances(sets, left, right, torch_device=device)
+    np.testing.assert_allclose(distances, expected, atol=tolerance, rtol=0)
 
 
 def test_a_distance_does_not_depend_on_how_it_was_asked_for(draw_sets):

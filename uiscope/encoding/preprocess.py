@@ -14,9 +14,6 @@ from uiscope.imaging.pages import pages
 
 Box = tuple[float, float, float, float]
 
-# Averaging whole blocks of pixels is quick, and leaves no trace in a later resize by at least this factor.
-_REDUCING_GAP = 3
-
 
 @dataclass(frozen=True)
 class Shrunk:
@@ -28,9 +25,8 @@ class Shrunk:
 def shrink(pixels: Pixels, recipe: Recipe, platform: str, device: str | None = None) -> Shrunk:
     """Applies the recipe's augmentation to an (h, w, 3) uint8 sRGB screen.
 
-    The views have the model's size. If `device`, where they will be embedded, is "cuda", they are only cut
-    and reduced to under six times that size, and the costly last resize is left to the device. None is
-    this machine's best, as for `ImageEncoder`.
+    The views have the model's size. If `device`, where they will be embedded, is "cuda", those of an upright
+    screen may keep their width, which the device then resizes. None is this machine's best.
     """
     _, preprocessing = recipe.require_model()
     device = device or choose_device(None)
@@ -65,19 +61,11 @@ def _fit(pixels: Pixels, preprocessing: Preprocessing, mode: str, device: str) -
         scale = min(size[0] / width, size[1] / height)
         inner = (max(1, round(width * scale)), max(1, round(height * scale)))
         return np.asarray(ImageOps.pad(Image.fromarray(pixels).resize(inner, _filter(preprocessing)), size))
-    box = _centre((width, height), size) if mode == "shortest" else (0, 0, width, height)
-    if device == "cpu" or min(width, height) < min(size):
-        return resize(pixels, preprocessing, box)
-    left, top, right, bottom = map(round, box)
-    return _reduced(pixels[top:bottom, left:right], preprocessing)
-
-
-def _reduced(pixels: Pixels, preprocessing: Preprocessing) -> Pixels:
-    across = max(1, pixels.shape[1] // (_REDUCING_GAP * preprocessing.width))
-    down = max(1, pixels.shape[0] // (_REDUCING_GAP * preprocessing.height))
-    if across == down == 1:
-        return np.ascontiguousarray(pixels)
-    return np.asarray(Image.fromarray(pixels).reduce((across, down)))
+    if mode == "shortest":
+        return resize(pixels, preprocessing, _centre((width, height), size))
+    if device == "cuda" and is_height_first(pixels.shape, preprocessing.height, preprocessing.width):
+        return to_height(pixels, preprocessing.height, (0, height), preprocessing.interpolation)
+    return resize(pixels, preprocessing)
 
 
 def _centre(source: tuple[int, int], target: tuple[int, int]) -> Box:

@@ -1,0 +1,145 @@
+"""uiscope's CUDA paths against an autocast DataLoader loop, and its cost matrices against those of the CPU.
+
+python benchmarks/gpu.py DATA
+
+DATA has the folders `catalogue` and `originals`. Screens go through the code that `uiscope index` runs for up
+to 5,000 files, with the models already loaded. Weights are random, so this needs no open_clip, Ray or hub.
+"""
+
+import argparse
+import hashlib
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from generated import generate
+from gpu_peer import BATCH, Loop, Screens
+from gpu_weights import RECIPE, random_backbones, random_tower
+from PIL import Image
+
+from uiscope.catalogue.listing import open_catalogue, visible_files
+from uiscope.encoding.images import ImageEncoder
+from uiscope.fanout import on_threads, usable_cores
+from uiscope.ids import SetId
+from uiscope.index.known import Known
+from uiscope.index.parts import Ref
+from uiscope.index.products import KINDS, Shelves
+from uiscope.pipelines import local
+from uiscope.pipelines.stages import Job, Models, Wanted, Work
+from uiscope.pipelines.workers import Workers
+from uiscope.saliency import models as saliency
+from uiscope.saliency.networks.weights import load_network
+from uiscope.storage.store import open_store
+from uiscope.studies.all_pairs import blocks_of
+from uiscope.transport.pairs import pair_distances
+from uiscope.transport.sets import PackedSets
+
+SALIENCY = saliency.resolve("default")
+# The products to make, and the augmentation.
+TASKS = {
+    "embedding": (["embedding"], "square"),
+    "embedding in a mock-up": (["embedding"], "mockup-square"),
+    "attention": (["attention"], "square"),
+    "both, and a thumbnail": (KINDS, "square"),
+}
+# Whole rounds of batches for 4, 8 or 16 workers, so that none of the peer's stands idle at the end.
+SCREENS = {"WebP": 4096, "PNG": 2048, "JPEG": 4096}
+
+
+def screenshots(data: Path, kind: str) -> list[Path]:
+    """The catalogue's reduced WebPs, or the untouched files of upright phones in this format."""
+    if kind == "WebP":
+        return sorted((data / "catalogue").rglob("*.webp"))
+
+    def fits(file: Path) -> bool:
+        with Image.open(file) as image:
+            return image.format == kind and image.width >= 1080 and 1.7 < image.height / image.width < 2.3
+
+    return [file for file in sorted((data / "originals").iterdir()) if file.suffix != ".csv" and fits(file)]
+
+
+def write_copies(files: list[Path], count: int, folder: Path) -> list[Path]:
+    """Each ends in other bytes, since uiscope processes the same bytes only once."""
+    folder.mkdir(parents=True)
+    copies = [folder / f"{n:05}{file.suffix}" for n, file in enumerate(islice(cycle(files), count))]
+    for copy, file in zip(copies, cycle(files), strict=False):
+        copy.write_bytes(file.read_bytes() + copy.name.encode())
+    return copies
+
+
+def ours(kinds: list[str], augment: str, files: list[Path]) -> float:
+    """Seconds to add these products to an index that has the others."""
+    with tempfile.TemporaryDirectory() as index:
+        shelves = Shelves(open_store(index), replace(RECIPE, augment=augment), SALIENCY.digest)
+        job, known = Job(open_catalogue(files[0].parent), shelves, SALIENCY), Known()
+        for file in files:
+            products = shelves.products_of(hashlib.sha256(file.read_bytes()).hexdigest(), "android")
+            known.add({product: Ref("earlier", 0) for product in products if product[0] not in kinds})
+        wanted = [
+            Wanted(file, SetId.of("app", "android")) for file in visible_files(job.source)[: len(files)]
+        ]
+        start = time.perf_counter()
+        outcomes = list(local.process(job, Work(len(wanted), iter(wanted)), known, Workers()))
+        seconds = time.perf_counter() - start
+    assert sum(len(outcome.made) for outcome in outcomes) == len(files) * len(kinds)
+    return seconds
+
+
+def preloaded():
+    """A context in which the pipeline finds its models loaded."""
+    encoder, predictor = ImageEncoder(RECIPE, "cuda", tower=random_tower()), saliency.load(SALIENCY, "cuda")
+    return patch.multiple(Models, _encoder=encoder, _predictor=predictor)
+
+
+def time_screens(data: Path, scratch: Path) -> None:
+    inputs = {kind: write_copies(screenshots(data, kind), n, scratch / kind) for kind, n in SCREENS.items()}
+    tower, network = random_tower().cuda(), load_network(SALIENCY.weights).cuda()
+    print(f"{'screens a second':30} {'loop':>6} {'uiscope':>8}")
+    for task, (kinds, augment) in TASKS.items():
+        loop = Loop(tower, network, Screens(kinds, framed=augment != "square"), usable_cores())
+        loop(inputs["WebP"][: BATCH * usable_cores()])
+        ours(kinds, augment, inputs["WebP"][:BATCH])
+        for kind, files in inputs.items():
+            start = time.perf_counter()
+            loop(files)
+            theirs, own = len(files) / (time.perf_counter() - start), len(files) / ours(kinds, augment, files)
+            print(f"{task:24} {kind:5} {theirs:6.0f} {own:8.0f} {own / theirs:6.2f}x")
+
+
+def time_pairs() -> None:
+    sets = PackedSets.of([vectors for _, vectors in generate()])
+    blocks = [block.pairs() for block in blocks_of(np.triu(np.ones((len(sets),) * 2, bool), 1))]
+    rates, distances = {}, {}
+    for device in None, "cuda":
+        solve = partial(lambda device, pairs: pair_distances(sets, *pairs, torch_device=device), device)
+        list(on_threads(solve, blocks[: usable_cores()]))
+        start = time.perf_counter()
+        distances[device] = np.concatenate(list(on_threads(solve, blocks)))
+        rates[device] = len(distances[device]) / (time.perf_counter() - start)
+    gap = abs(distances["cuda"] - distances[None]).max()
+    print(
+        f"pairs a second: {rates[None]:.0f} with costs from the CPU, {rates['cuda']:.0f} from the GPU, "
+        f"{rates['cuda'] / rates[None]:.2f}x; they differ by at most {gap:.1e}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    print(
+        f"{torch.cuda.get_device_name()}, {usable_cores()} cores, torch {torch.__version__}, random weights"
+    )
+    with tempfile.TemporaryDirectory() as scratch, random_backbones(), preloaded():
+        time_screens(data, Path(scratch))
+    time_pairs()
+
+
+if __name__ == "__main__":
+    main()
