@@ -30,10 +30,8 @@ from uiscope.queries.screens import text_terms
 from uiscope.transport.outlines import guess_distances
 
 QUERIES = 40
-TEXTS = [f"a screen of a {name} app" for name in CATEGORIES] + [
-    f"a {kind} screen"
-    for kind in ["login", "settings", "checkout", "map", "chat", "profile", "search", "calendar", "player", "onboarding"]
-]
+KINDS = ["login", "settings", "checkout", "map", "chat", "profile", "search", "calendar", "player", "welcome"]
+TEXTS = [f"a screen of a {name} app" for name in CATEGORIES] + [f"a {kind} screen" for kind in KINDS]
 Row = tuple[str, str]
 
 
@@ -127,9 +125,14 @@ def real_recall(location: Path) -> None:
         ("screens", rows, snapshot.shortlist, rows[::7]),
         ("texts", raw, snapshot.raw_shortlist, texts),
     ):
-        listed = [shortlist.nearest(query, 128, np.ones(len(rows), bool)) for query in queries]
-        found = [np.isin(np.argsort(-space @ q)[:10], some) for q, some in zip(queries, listed, strict=True)]
-        print(f"Real {what}: recall@10 {np.mean(found):.3f} in a shortlist of 128 of {len(rows):,} screens")
+        for count in 64, 128, 256:
+            found = [
+                np.isin(
+                    np.argsort(space @ -query)[:10], shortlist.nearest(query, count, np.ones(len(rows), bool))
+                )
+                for query in queries
+            ]
+            print(f"Real {what}: recall@10 {np.mean(found):.3f} in {count} of {len(rows):,} screens")
 
     index, found = Index(snapshot), []
     for own, entry in enumerate(snapshot.sets):

@@ -187,10 +187,10 @@ class Index:
     def pairs(
         self, keep: int | Literal["all"] | None = None, *, ray_address: str | None = None
     ) -> "PairsRun":
-        """Solve and store the pairs that have no distance yet, on Ray, and move on to that snapshot.
+        """Solve and store the pairs that have no distance yet, and move on to that snapshot.
 
-        With a number to `keep`, a set keeps only the sets as near as that many other apps. Left out, it is the
-        index's own, and at first "all".
+        With a number to `keep`, a set keeps only the sets as near as that many other apps. Left out, it is
+        the index's own, and at first "all".
         """
         from uiscope.pipelines.pairs import solve_pairs
 

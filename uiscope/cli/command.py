@@ -72,7 +72,9 @@ def add_html(parser: argparse.ArgumentParser) -> None:
 
 def add_ray_address(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--ray-address", metavar="ADDRESS", help="a Ray cluster (default: $RAY_ADDRESS, else embedded Ray)"
+        "--ray-address",
+        metavar="ADDRESS",
+        help="a Ray cluster, or local for embedded Ray (default: $RAY_ADDRESS, else this machine)",
     )
 
 

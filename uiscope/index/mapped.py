@@ -100,7 +100,7 @@ def new_array(path: Path, shape: tuple[int, int]) -> NDArray[np.float32]:
 
 
 def release(array: NDArray[Any]) -> None:
-    """Hand a mapped array's pages back to the system, so that one pass over it holds little. It stays valid."""
+    """Hand a mapped array's pages back, so that one pass over it holds little. It stays valid."""
     owner: Any = array
     while isinstance(owner, np.ndarray):
         owner = owner.base

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ from uiscope.index.screens import Screen, read_names, read_screens, read_tables
 from uiscope.index.shortlist import SHORTLIST_VERSION, Shortlist, write_shortlist
 from uiscope.storage.store import Location, Store, open_store
 from uiscope.transport.sets import PackedSets, Vectors
+
+_SETS_REMEMBERED = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,8 @@ class Snapshot:
         )
         self.position = {entry.id: position for position, entry in enumerate(self.sets)}
         self.offsets = np.cumsum([0, *(entry.screens for entry in self.sets)], dtype=np.int64)
+        self._screens = lru_cache(_SETS_REMEMBERED)(partial(_read_screens, store, manifest))
+        self._embeddings = lru_cache(_SETS_REMEMBERED)(partial(_read_embeddings, store, manifest))
 
     @classmethod
     def open(cls, location: Location, number: int | None = None) -> "Snapshot":
@@ -80,16 +84,14 @@ class Snapshot:
                 raise InputError(f'"{name}" is on more than one platform. Choose from: {choices_text}.')
 
     def screens(self, entry: SetEntry) -> list[Screen]:
-        return read_screens(self.store, [entry])[entry.id]
+        return self._screens(entry.id)
 
     def screens_of(self, entries: Sequence[SetEntry]) -> dict[SetId, list[Screen]]:
         return read_screens(self.store, entries)
 
     def embeddings(self, entry: SetEntry) -> Vectors:
-        """One set's raw embeddings, without loading the rest of the index."""
-        embeddings = np.empty((entry.screens, self.recipe.dim), np.float32)
-        gather_embeddings(self.store, read_tables(self.store, [entry], EMBEDDING_COLUMNS), embeddings)
-        return embeddings
+        """One set's raw embeddings, read-only, without loading the rest of the index."""
+        return self._embeddings(entry.id)
 
     def set_of(self, row: int) -> SetEntry:
         """The set that a row of `vectors` belongs to."""
@@ -205,6 +207,18 @@ class Snapshot:
             {name: value for name, value in next(rows).items() if name != "key"} if ref else None
             for ref in refs
         ]
+
+
+def _read_screens(store: Store, manifest: Manifest, key: SetId) -> list[Screen]:
+    return read_screens(store, [manifest.sets[key]])[key]
+
+
+def _read_embeddings(store: Store, manifest: Manifest, key: SetId) -> Vectors:
+    entry = manifest.sets[key]
+    embeddings = np.empty((entry.screens, manifest.recipe.dim), np.float32)
+    gather_embeddings(store, read_tables(store, [entry], EMBEDDING_COLUMNS), embeddings)
+    embeddings.flags.writeable = False
+    return embeddings
 
 
 def newest(entries: Iterable[SetEntry]) -> list[SetEntry]:

@@ -1,4 +1,4 @@
-"""Store the distances of all pairs of sets, or of the nearest. Ray tasks solve those that are missing."""
+"""Store the distances of all pairs of sets, or of the nearest, solving only those that are missing."""
 
 import time
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from uiscope.index.parts import list_parts
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.nearest import is_current, renew
 from uiscope.pipelines.races import starting_over
-from uiscope.pipelines.tasks import ray_mapper
+from uiscope.pipelines.tasks import mapper_for
 from uiscope.progress import progress_bar
 from uiscope.storage.store import Missing
 from uiscope.studies.all_pairs import Block, blocks_of, solve_block
@@ -37,7 +37,7 @@ class PairsRun:
 def solve_pairs(
     snapshot: Snapshot, ray_address: str | None = None, keep: int | Literal["all"] | None = None
 ) -> PairsRun:
-    """`keep` is "all", a number of nearest apps, or None for the index's own. Ray starts only if needed."""
+    """`keep` is "all", a number of nearest apps, or None for the index's own."""
     if not (keep in (None, "all") or (isinstance(keep, int) and keep > 0)):
         raise InputError(f'Keep "all" pairs, or a number of nearest apps above 0, not {keep!r}.')
 
@@ -54,7 +54,7 @@ def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> Pa
     lists = snapshot.neighbours if own and own.apps == apps else None
     if lists and is_current(snapshot, lists, apps):
         return PairsRun(snapshot.number, len(lists.distances), 0, apps)
-    with ray_mapper(ray_address) as fan_out:
+    with mapper_for(ray_address) as fan_out:
         renewal = renew(snapshot, lists or Neighbours.none(len(snapshot.sets)), apps, fan_out)
     file = write_neighbours(store, snapshot.sets, renewal.lists)
 
@@ -94,7 +94,7 @@ def _solve(snapshot: Snapshot, blocks: list[Block], total: int, ray_address: str
     """Writes parts as it goes, so that a crash loses little."""
     digests = [entry.digest for entry in snapshot.sets]
     files, unwritten, written_at = [], [], time.monotonic()
-    with ray_mapper(ray_address) as fan_out, progress_bar("Solving", total, "pairs") as bar:
+    with mapper_for(ray_address) as fan_out, progress_bar("Solving", total, "pairs") as bar:
         for block, distances in zip(blocks, fan_out(solve_block, snapshot.vectors, blocks), strict=True):
             unwritten.append((*block.pairs(), distances))
             bar.update(len(distances))

@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import count
 from typing import Any, cast
 
 from uiscope.errors import InputError
 from uiscope.index.manifest import Manifest, SetEntry, latest_number, read_manifest, require_latest
-from uiscope.index.screens import Screen, read_names, read_screens
+from uiscope.index.screens import read_names
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.subject import Subject
 from uiscope.service.limits import NotFound
@@ -22,18 +22,12 @@ _POLL_SECONDS = 1.0
 _SLOWEST_POLL_SECONDS = 5.0
 _POLLS_PER_REREAD = 5
 _POLLS_PER_RETRY = 30  # Of a snapshot that failed to load, which may read all its vectors each time.
-_SETS_REMEMBERED = 256
 
 _log = logging.getLogger("ray.serve")
 
 
 class Served(Snapshot):
     """A snapshot whose names and vectors are at hand, so that only pictures need its store."""
-
-    def __init__(self, store: Store, manifest: Manifest) -> None:
-        super().__init__(store, manifest)
-        entries = manifest.sets
-        self._screens = lru_cache(_SETS_REMEMBERED)(lambda key: read_screens(store, [entries[key]])[key])
 
     @cached_property
     def screen_names(self) -> list[str]:
@@ -45,9 +39,6 @@ class Served(Snapshot):
 
     def names_of(self, rows: Sequence[int]) -> list[str]:
         return [self.screen_names[row] for row in rows]
-
-    def screens(self, entry: SetEntry) -> list[Screen]:
-        return self._screens(entry.id)
 
     def resolve(self, name: str) -> SetEntry:
         try:
