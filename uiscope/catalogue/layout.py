@@ -102,7 +102,7 @@ def _kind(names: list[str], level: int) -> str:
 
 
 def _contradicts(folder: tuple[str, ...], layout: Layout) -> bool:
-    """Whether the layout would take a platform or a version for something else. A shallower one is a stray."""
+    """Whether the layout would take a platform or version for something else. A shallower one is a stray."""
     if len(folder) < len(layout.levels):
         return False
     levels = dict(zip((*layout.levels, "below"), folder, strict=False))

@@ -71,7 +71,7 @@ def _problem(row: dict[str, str]) -> str | None:
 
 
 def _spellings(name: str) -> list[str]:
-    """As written; with Windows' slashes turned, or %20 undone; with accents composed, or apart as on a Mac."""
+    """As written; with Windows' slashes turned, or %20 undone; with accents composed or apart."""
     plain = name, name.replace("\\", "/"), unquote(name)
     others = (unicodedata.normalize(form, each) for each in plain for form in ("NFC", "NFD"))
     return list(dict.fromkeys([name, *others]))

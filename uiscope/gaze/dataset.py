@@ -99,10 +99,11 @@ def load(folder: Path) -> Dataset:
 
 
 def _read_stimuli(folder: Path) -> Iterable[Stimulus]:
-    table = pq.read_table(folder / _FIXATIONS)
-    fixations = Fixations(*(table[field.name].to_numpy() for field in fields(Fixations)))
+    # Arrow's `read_table` and `to_numpy` both import pandas, which takes longer than all this.
+    columns = pq.ParquetFile(folder / _FIXATIONS).read().to_pydict()
+    fixations = Fixations.at(*(columns[field.name] for field in fields(Fixations)))
     start = 0
-    for row in pq.read_table(folder / _STIMULI).to_pylist():
+    for row in pq.ParquetFile(folder / _STIMULI).read().to_pylist():
         yield Stimulus(
             **{name: row[name] for name in _PLAIN_FIELDS},
             columns=json.loads(row["columns"]),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from uiscope.errors import InputError
+from uiscope.imaging.runs import convert_by_runs
 
 Pixels = NDArray[np.uint8]
 """(height, width, 3) sRGB."""
@@ -93,12 +94,19 @@ def _in_strips(image: Image.Image) -> Pixels:
     """Each step of `_opaque_srgb` makes a copy, so a huge picture goes through it a part at a time."""
     rows = max(1, _STRIP_PIXELS // image.width)
     if image.height <= rows:
-        return np.asarray(_opaque_srgb(image))
+        return _pixels(image)
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
-        pixels[top : top + rows] = _opaque_srgb(strip)
+        pixels[top : top + rows] = _pixels(strip)
     return pixels
+
+
+def _pixels(image: Image.Image) -> Pixels:
+    profile = image.info.get("icc_profile")
+    if image.mode == "RGB" and not image.has_transparency_data and not (profile and _to_srgb(profile, "RGB")):
+        return np.asarray(image)
+    return convert_by_runs(image, _opaque_srgb)
 
 
 def _opaque_srgb(image: Image.Image) -> Image.Image:

@@ -16,7 +16,8 @@ _MOST_COLOURS = 256
 _SAMPLE_STEP = 8
 _COMMENT, _LABEL = b"\xff\xfe", b"colours:"
 # Of 255. No more than the first is put down to a reduction, and nothing of a difference past the second.
-_MOST_LEVELS, _VISIBLE_LEVELS = 20, 28
+_MOST_LEVELS, _VISIBLE_LEVELS = 20, 32
+_AROUND_VISIBLE = 9
 # A reduction may miss by this many times what the best match would, and the gap between its nearest colours.
 _TIMES_BEST_MATCH, _TIMES_GAP = 8, 2
 
@@ -56,6 +57,7 @@ def restored(reduced: Pixels, colours: bytes, other: Pixels) -> Pixels:
     miss = np.maximum.reduce(cv2.split(np.abs(entries[best] - other)))
     slack = np.minimum(_TIMES_BEST_MATCH * miss, np.minimum(_TIMES_GAP * gaps, _MOST_LEVELS)[own])
     difference = other.astype(np.int16) - reduced
-    # A visible difference is kept whole, or what is left of it might pass for noise.
-    slack[np.maximum.reduce(cv2.split(np.abs(cv2.blur(difference, (3, 3))))) > _VISIBLE_LEVELS] = 0
+    # A visible difference is kept whole, fringe and all, or what is left of it might pass for noise.
+    visible = np.maximum.reduce(cv2.split(np.abs(cv2.blur(difference, (3, 3))))) > _VISIBLE_LEVELS
+    slack[cv2.dilate(visible.view(np.uint8), np.ones((_AROUND_VISIBLE,) * 2, np.uint8)) > 0] = 0
     return (reduced + difference.clip(-slack[..., None], slack[..., None])).astype(np.uint8)
