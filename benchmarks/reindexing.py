@@ -45,7 +45,7 @@ sum(item["Size"] for page in pages for item in page["Contents"])
 WITH_PEAK = """
 import json, re, sys
 from uiscope import index_catalogue
-run = index_catalogue(*sys.argv[1:], recipe="fast")
+run = index_catalogue(*sys.argv[1:], recipe="fast", ray_address="local")  # At either size.
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
 print(json.dumps({"screens": run.screens, "bytes": 1024 * int(peak)}))
 """

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Generator
 from typing import Any
 
+import cv2
 import pyarrow as pa
 import ray
 import ray.data
@@ -79,6 +80,7 @@ def _pipeline(job: Job, work: Work, ledger: Any, sizing: Sizing) -> Any:
 
 class ModelActor:
     def __init__(self, job: Job, ledger: Any, holds_gpu: bool, threads: int) -> None:
+        cv2.setNumThreads(1)  # Attention maps are too small to share out.
         self._ledger = ledger
         self._holds_gpu, self._device = holds_gpu, choose_device(None if holds_gpu else "cpu")
         self._models = Models(job, self._device, threads)
@@ -96,6 +98,8 @@ class ModelActor:
 
 
 def _prepare_block(block: pa.Table, job: Job, ledger: Any, device: str) -> pa.Table:
+    cv2.setNumThreads(1)  # There is a task for every core.
+
     def prepare_chunk(chunk: list[Wanted]) -> Prepared:
         is_retry = _begin(ledger, "decode", chunk[0].file.key) > 0
         with DecoderProcess() as apart:  # One of these files may be what killed the last task.

@@ -8,19 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 
+import numpy as np
+
 from uiscope.encoding import preprocess
 from uiscope.encoding.recipe import Recipe
 from uiscope.imaging.decode import BadImage, Pixels, check_size, decode
 from uiscope.imaging.thumbnail import thumbnail
 from uiscope.saliency import models as saliency
 
-_CHILD_SETTINGS = {
-    "OMP_NUM_THREADS": "1",
-    "OPENCV_FOR_THREADS_NUM": "1",
-    # Or glibc gives each picture's memory back, and the next one pays for every page again.
-    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
-}
+_CHILD_SETTINGS = {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+_REUSED_BYTES = 31 * 2**20
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,8 @@ Decode = Callable[[Order], Decoded | str | None]
 
 
 def decode_here(order: Order) -> Decoded | str:
+    # Once glibc has freed a block this large, it reuses smaller ones, which spares their page faults.
+    np.empty(_REUSED_BYTES, np.uint8)
     try:
         check_size(len(order.data))
         pixels = decode(order.data)
