@@ -1,8 +1,8 @@
 """All pairs and the exact top 10, against a process pool that calls POT, on a generated catalogue.
 
-python benchmarks/retrieval.py GENERATOR.py [--sets 783] [--seed 0]
+python benchmarks/retrieval.py [--generator FILE.py] [--sets 783] [--seed 0]
 
-GENERATOR.py has `generate(sets, seed=...)`, which maps set ids to (screens, dim) unit vectors.
+FILE.py stands in for generated.py. It has `generate(sets, seed=...)`: set ids with their unit vectors.
 """
 
 import argparse
@@ -14,9 +14,9 @@ import time
 from multiprocessing import get_context
 from pathlib import Path
 
+import generated
 import harness
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 QUERIES = 12
@@ -75,34 +75,37 @@ def top_ten(work: Path) -> None:
     print(json.dumps({"times": times[1:], "same": all(same)}))
 
 
-def write_vectors(sets: dict[str, np.ndarray], file: Path) -> None:
-    ids = [name.split("/") for name, vectors in sets.items() for _ in vectors]
-    rows = np.concatenate(list(sets.values()))
-    columns = dict(zip(("app", "platform", "version"), zip(*ids, strict=True), strict=True))
-    columns["screen"] = [f"{row:03d}" for vectors in sets.values() for row in range(len(vectors))]
-    columns["embedding"] = pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
-    pq.write_table(pa.table(columns), file, use_dictionary=False)
+def exported(index: Path, names: list[str]) -> np.ndarray:
+    """(sets, sets), NaN where `export` gives no row."""
+    harness.uiscope("export", index, "pairs", index.with_suffix(".parquet"))
+    stored, place = (
+        pq.read_table(index.with_suffix(".parquet")).to_pydict(),
+        {n: at for at, n in enumerate(names)},
+    )
+    matrix = np.full((len(names), len(names)), np.nan)
+    matrix[[place[name] for name in stored["a"]], [place[name] for name in stored["b"]]] = stored["distance"]
+    return matrix
 
 
 def main(generator: str, count: int, seed: int, work: Path) -> None:
-    generated = runpy.run_path(generator)["generate"](count + QUERIES, seed=seed)
-    names = list(generated)[:count]
-    np.savez(work / "sets.npz", **generated)
-    write_vectors({name: generated[name] for name in names}, work / "vectors.parquet")
+    sets = dict(runpy.run_path(generator)["generate"](count + QUERIES, seed=seed))
+    names = list(sets)[:count]
+    np.savez(work / "sets.npz", **sets)
+    generated.write_parquet(((name, sets[name]) for name in names), work / "vectors.parquet")
     imported = harness.uiscope("import", work / "vectors.parquet", work / "index")
     print(f"{count} sets, {imported.answer['screens']:,} screens, imported in {imported.seconds:.1f} s")
 
     ours, pot = harness.uiscope("pairs", work / "index"), harness.python(__file__, "pot_pairs", work)
-    harness.uiscope("export", work / "index", "pairs", work / "pairs.parquet")
-    stored, place = (
-        pq.read_table(work / "pairs.parquet").to_pydict(),
-        {name: row for row, name in enumerate(names)},
-    )
-    matrix = np.zeros((count, count))
-    matrix[[place[name] for name in stored["a"]], [place[name] for name in stored["b"]]] = stored["distance"]
-    error = np.abs((matrix + matrix.T)[np.triu_indices(count, 1)] - np.load(work / "pot.npy")).max()
+    matrix = exported(work / "index", names)
+    matrix = np.fmax(matrix, matrix.T)
+    error = np.abs(matrix[np.triu_indices(count, 1)] - np.load(work / "pot.npy")).max()
     print(f"{ours.answer['computed']:,} pairs: uiscope {ours.seconds:.1f} s, POT {pot.seconds:.1f} s")
     print(f"  {pot.seconds / ours.seconds:.1f}x; largest difference {error:.1e}; peak {ours.peak_gb:.1f} GB")
+
+    nearest = harness.uiscope("pairs", work / "index", "--nearest", 10)
+    kept, expected = ~np.isnan(exported(work / "index", names)), matrix <= np.sort(matrix)[:, 9:10]
+    print(f"Each set's 10 nearest: {nearest.seconds:.1f} s, {nearest.answer['computed']:,} pairs solved")
+    print(f"  {pot.seconds / nearest.seconds:.1f}x; the same: {np.array_equal(kept, expected)}")
 
     top = harness.python(__file__, "top_ten", work).answer
     scan, search = np.transpose(top["times"]) * 1000
@@ -115,7 +118,7 @@ if __name__ == "__main__":
         side(Path(sys.argv[2]))
     else:
         parser = argparse.ArgumentParser(description=__doc__)
-        parser.add_argument("generator")
+        parser.add_argument("--generator", default=generated.__file__)
         parser.add_argument("--sets", type=int, default=783)
         parser.add_argument("--seed", type=int, default=0)
         arguments = parser.parse_args()

@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from uiscope.index.exporting import Export, export
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.apps import SimilarApps, similar_apps
 from uiscope.queries.classify import Classification, classify
@@ -20,6 +19,7 @@ from uiscope.queries.subject import files_subject, indexed_subject, load_subject
 from uiscope.storage.store import Location
 
 if TYPE_CHECKING:
+    from uiscope.index.exporting import Export
     from uiscope.pipelines.pairs import PairsRun
     from uiscope.queries.diff import Diff
 
@@ -198,8 +198,10 @@ class Index:
         self.snapshot = Snapshot.open(self.snapshot.store.uri, run.snapshot)
         return run
 
-    def export(self, table: str, out: Location) -> Export:
+    def export(self, table: str, out: Location) -> "Export":
         """Write `screens`, `sets` or `pairs` to a .parquet or .csv file."""
+        from uiscope.index.exporting import export
+
         return export(self.snapshot, table, Path(out))
 
 

@@ -1,12 +1,14 @@
-"""An index written by a release opens, whole, in every later one. Never rewrite `format-1/`.
+"""An index written by a release opens, whole, in every later one. Never rewrite the `format-*/` folders.
 
-It holds drawn screens, and was made by `index --recipe fast --saliency bms`, `pairs`, `remove` and `gc`.
+The first holds drawn screens, made by `index --recipe fast --saliency bms`, `pairs`, `remove` and `gc`.
+The second has what format 2 added: `pairs --nearest 1`, of one-screen sets at 0, 10, 40 and 90 degrees.
 """
 
 import io
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -49,3 +51,18 @@ def test_its_recipe_still_embeds_new_screens(index, drawn_catalogue, tmp_path):
         (tmp_path / "new").mkdir(exist_ok=True)
         Image.open(drawn_catalogue / "hushwave/android/8.7" / name).reduce(6).save(tmp_path / "new" / name)
     assert Index.open(index).compare(tmp_path / "new", "hushwave").distance < 0.1
+
+
+def test_stored_lists_of_nearest_sets_open(tmp_path, cli):
+    index = shutil.copytree(Path(__file__).with_name("format-2"), tmp_path / "index")
+    lists = Index.open(index).snapshot.neighbours
+    assert list(zip(lists.owners, lists.others, strict=True)) == [
+        (0, 1),
+        (0, 2),
+        (1, 0),
+        (1, 2),
+        (2, 1),
+        (3, 2),
+    ]
+    assert lists.distances == pytest.approx(1 - np.cos(np.radians([10, 40, 10, 30, 30, 50])), abs=1e-6)
+    assert cli("pairs", index) == {"snapshot": 2, "pairs": 6, "computed": 0, "nearest": 1}

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.index.derived import in_parts
-from uiscope.progress import progress_bar
 from uiscope.transport.sets import PackedSets
 
 if TYPE_CHECKING:
@@ -43,6 +42,8 @@ class Shortlist:
 
 def write_shortlist(folder: Path, sets: PackedSets) -> None:
     import faiss
+
+    from uiscope.progress import progress_bar
 
     rows, dim = sets.vectors.shape
     # A Hadamard rotation, into a power of two, shares the variance evenly between the pairs that are coded.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -49,9 +49,8 @@ class Snapshot:
         self.manifest = manifest
         self.number = manifest.number
         self.recipe: Recipe = manifest.recipe
-        self.sets = sorted(
-            manifest.sets.values(), key=lambda entry: (entry.id[:2], version_order(entry.id.version))
-        )
+        order = cache(version_order)  # Many sets share a version, and parsing them is most of opening.
+        self.sets = sorted(manifest.sets.values(), key=lambda entry: (entry.id[:2], order(entry.id.version)))
         self.position = {entry.id: position for position, entry in enumerate(self.sets)}
         self.offsets = np.cumsum([0, *(entry.screens for entry in self.sets)], dtype=np.int64)
         self._screens = lru_cache(_SETS_REMEMBERED)(partial(_read_screens, store, manifest))
