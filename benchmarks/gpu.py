@@ -19,9 +19,10 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from generated import generate
-from gpu_peer import BATCH, Loop, Screens
+from gpu_peer import BATCH, Screens, loop
 from gpu_weights import RECIPE, random_backbones, random_tower
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from uiscope.catalogue.listing import open_catalogue, visible_files
 from uiscope.encoding.images import ImageEncoder
@@ -36,7 +37,7 @@ from uiscope.pipelines.workers import Workers
 from uiscope.saliency import models as saliency
 from uiscope.saliency.networks.weights import load_network
 from uiscope.storage.store import open_store
-from uiscope.studies.all_pairs import blocks_of
+from uiscope.studies.all_pairs import Block, blocks_of
 from uiscope.transport.pairs import pair_distances
 from uiscope.transport.sets import PackedSets
 
@@ -102,22 +103,26 @@ def time_screens(data: Path, scratch: Path) -> None:
     tower, network = random_tower().cuda(), load_network(SALIENCY.weights).cuda()
     print(f"{'screens a second':30} {'loop':>6} {'uiscope':>8}")
     for task, (kinds, augment) in TASKS.items():
-        loop = Loop(tower, network, Screens(kinds, framed=augment != "square"), usable_cores())
-        loop(inputs["WebP"][: BATCH * usable_cores()])
+        peer = partial(loop, tower, network, Screens(kinds, augment != "square"), workers=usable_cores())
+        peer(inputs["WebP"][:BATCH])  # The first batch loads kernels.
         ours(kinds, augment, inputs["WebP"][:BATCH])
         for kind, files in inputs.items():
             start = time.perf_counter()
-            loop(files)
+            peer(files)
             theirs, own = len(files) / (time.perf_counter() - start), len(files) / ours(kinds, augment, files)
             print(f"{task:24} {kind:5} {theirs:6.0f} {own:8.0f} {own / theirs:6.2f}x")
 
 
+def solve_block(sets: PackedSets, device: str | None, block: Block) -> np.ndarray:
+    return pair_distances(sets, *block.pairs(), torch_device=device)
+
+
 def time_pairs() -> None:
     sets = PackedSets.of([vectors for _, vectors in generate()])
-    blocks = [block.pairs() for block in blocks_of(np.triu(np.ones((len(sets),) * 2, bool), 1))]
+    blocks = list(blocks_of(np.triu(np.ones((len(sets),) * 2, bool), 1)))
     rates, distances = {}, {}
     for device in None, "cuda":
-        solve = partial(lambda device, pairs: pair_distances(sets, *pairs, torch_device=device), device)
+        solve = partial(solve_block, sets, device)
         list(on_threads(solve, blocks[: usable_cores()]))
         start = time.perf_counter()
         distances[device] = np.concatenate(list(on_threads(solve, blocks)))
@@ -138,7 +143,8 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch, random_backbones(), preloaded():
         time_screens(data, Path(scratch))
-    time_pairs()
+    with threadpool_limits(1):
+        time_pairs()
 
 
 if __name__ == "__main__":

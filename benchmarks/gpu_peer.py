@@ -47,26 +47,18 @@ class Screens(Dataset):
         return item
 
 
-class Loop:
-    """Its workers outlive a call, so that only the first pays for starting them."""
-
-    def __init__(self, tower: nn.Module, network: SaliencyNetwork, screens: Screens, workers: int) -> None:
-        self._tower, self._network, self._files = tower, network, []
-        self._batches = DataLoader(
-            screens, BATCH, sampler=self._files, num_workers=workers, pin_memory=True, persistent_workers=True
-        )
-
-    @torch.inference_mode()
-    def __call__(self, files: list[Path]) -> list[Tensor]:
-        self._files[:] = files
-        results = []
-        for on_host in self._batches:
-            batch = {name: values.cuda(non_blocking=True) for name, values in on_host.items()}
-            if "embedding" in batch:
-                with torch.autocast("cuda"):
-                    results.append(nn.functional.normalize(self._tower(batch["embedding"])))
-            if "attention" in batch:
-                with torch.autocast("cuda"):
-                    content = self._network(batch["attention"])
-                results.append(self._network.arrange(content.float(), batch["aspect"]).flatten(1).softmax(1))
-        return [result.cpu() for result in results]
+@torch.inference_mode()
+def loop(
+    tower: nn.Module, network: SaliencyNetwork, screens: Screens, files: list[Path], workers: int
+) -> list[Tensor]:
+    results = []
+    for on_host in DataLoader(screens, BATCH, sampler=files, num_workers=workers, pin_memory=True):
+        batch = {name: values.cuda(non_blocking=True) for name, values in on_host.items()}
+        if "embedding" in batch:
+            with torch.autocast("cuda"):
+                results.append(nn.functional.normalize(tower(batch["embedding"])))
+        if "attention" in batch:
+            with torch.autocast("cuda"):
+                content = network(batch["attention"])
+            results.append(network.arrange(content.float(), batch["aspect"]).flatten(1).softmax(1))
+    return [result.cpu() for result in results]

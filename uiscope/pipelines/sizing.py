@@ -11,6 +11,7 @@ _SMALLEST_CHUNK = 8
 _LARGEST_CHUNK = {"cpu": 128, "cuda": 256}
 _LARGEST_CHUNK_BYTES = 128 * 2**20
 _CHUNKS_PER_ACTOR = 32  # A crash loses the chunks in hand, and the progress bar moves by chunks.
+_CHUNKS_PER_FETCHER = 8  # A GPU stands idle until the first chunks are decoded, and the cores after the last.
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,10 @@ def size_pipeline(nodes: Sequence[Node], free_cpus: float, gpus: int) -> Sizing:
 
 def chunked(work: Work, sizing: Sizing) -> Iterator[list[Wanted]]:
     """Runs of files, each of which becomes one task, one call of an actor and one part."""
-    even = work.files // (_CHUNKS_PER_ACTOR * sizing.actors) // _SMALLEST_CHUNK * _SMALLEST_CHUNK
+    count = _CHUNKS_PER_ACTOR * sizing.actors
+    if sizing.device == "cuda":
+        count = max(count, _CHUNKS_PER_FETCHER * sizing.fetchers)
+    even = work.files // count // _SMALLEST_CHUNK * _SMALLEST_CHUNK
     most = min(max(even, _SMALLEST_CHUNK), _LARGEST_CHUNK[sizing.device])
     chunk: list[Wanted] = []
     size = 0
