@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
@@ -14,7 +15,8 @@ from uiscope.gaze.statistics import Effect, effect
 TOP_COLOURS = 32
 BRIGHTNESS_BINS = 32
 _REC_709 = np.array([0.2126, 0.7152, 0.0722]) / 255
-_NEAREST_OF_16 = np.rint(np.arange(256) / 17).astype(np.uint16)  # merges shades that only compression split
+_NEAREST_OF_16 = np.rint(np.arange(256) / 17).astype(np.uint8)  # merges shades that only compression split
+_ABOVE_LEAST = ((np.arange(256) + 8) % 17).astype(np.uint8)  # of the 17 that round to one level
 _COLOURS = 16**3
 
 
@@ -122,9 +124,15 @@ def _sample(values: NDArray[np.float64]) -> Sample:
 
 def _colour_sums(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
     """(4, 4096): for each bin of (n, 3) pixels, their count and their sums of red, green and blue."""
-    red, green, blue = _NEAREST_OF_16[pixels].T
-    bins = (red << 8 | green << 4 | blue).astype(np.intp)
-    return np.array([np.bincount(bins, weights, _COLOURS) for weights in (None, *pixels.T)], np.float64)
+    planes = [cv2.LUT(pixels[None], table) for table in (_NEAREST_OF_16, _ABOVE_LEAST)]
+    ranges = [0, 16] * 3 + [0, 17]
+    counts = np.array(
+        [cv2.calcHist(planes, [0, 1, 2, 3 + channel], None, ranges[1::2], ranges) for channel in range(3)],
+        np.float64,
+    ).reshape(3, _COLOURS, 17)
+    least = 17 * np.indices((16, 16, 16)).reshape(3, _COLOURS) - 8
+    totals = counts[0].sum(axis=1)
+    return np.vstack([totals, least * totals + counts @ np.arange(17.0)])
 
 
 def _top_colours(shown_sums: NDArray[np.float64], fixated_sums: NDArray[np.float64]) -> Colours:
