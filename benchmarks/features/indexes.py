@@ -42,7 +42,7 @@ def index_rows(inputs: Inputs) -> Iterator[Row]:
             lambda: ["index", pngs, out],
             lambda: uiscope.index_catalogue(pngs, out),
             numbers=embeddings,
-            tolerance=0.05,
+            tolerance=0.03,
             before=lambda: clear(out),
             slow=True,
             target=target,

@@ -165,11 +165,14 @@ class Inputs:
 
     @cached_property
     def _originals(self) -> list[Path]:
+        """Opaque PNGs with no palette. open_clip resizes the others wrongly, so answers could not agree."""
+
         def is_phone(file: Path) -> bool:
             with Image.open(file) as image:
-                return (
-                    image.format == "PNG" and image.width >= 1080 and 1.7 < image.height / image.width < 2.3
-                )
+                upright = image.width >= 1080 and 1.7 < image.height / image.width < 2.3
+                if not upright or image.format != "PNG" or image.mode not in ("RGB", "RGBA"):
+                    return False
+                return image.convert("RGBA").getchannel("A").getextrema() == (255, 255)
 
         folder = self.data / "originals" if self.data else self.catalogue
         files = list(filter(is_phone, sorted(folder.rglob("*.png"))))
