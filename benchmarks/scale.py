@@ -1,9 +1,10 @@
 """Time, memory and recall at a hundred thousand screens and at a million.
 
-python benchmarks/scale.py REAL_INDEX [--sets 800 8000] [--seed 0] [--work DIR]
+python benchmarks/scale.py REAL_INDEX [--sets 800 8000] [--seed 0] [--work DIR] [--leave-gb 8]
 
 `import` reads generated vectors. Questions go to a copy of REAL_INDEX with as many generated sets added, so
-that words and pictures can be asked too. The larger size needs about 25 GB of disk.
+that words and pictures can be asked too. The larger size needs about 25 GB of disk. With --leave-gb, the
+rest of the machine's memory is taken first, which without swap leaves that much for processes and page cache.
 """
 
 import argparse
@@ -125,7 +126,7 @@ def real_recall(location: Path) -> None:
         ("screens", rows, snapshot.shortlist, rows[::7]),
         ("texts", raw, snapshot.raw_shortlist, texts),
     ):
-        for count in 64, 128, 256:
+        for count in 40, 128:
             found = [
                 np.isin(
                     np.argsort(space @ -query)[:10], shortlist.nearest(query, count, np.ones(len(rows), bool))
@@ -159,7 +160,10 @@ def main() -> None:
     parser.add_argument("--sets", type=int, nargs="+", default=[800, 8000])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--work", type=Path)
+    parser.add_argument("--leave-gb", type=float)
     arguments = parser.parse_args()
+    spare = psutil.virtual_memory().available - 1e9 * (arguments.leave_gb or np.inf)
+    _taken = np.ones(int(max(0, spare)), np.uint8)
     real_recall(arguments.real)
     usual = cache_dir()
     for sets in arguments.sets:

@@ -1,4 +1,4 @@
-"""Screens in two bits a dimension, which faiss scans to shortlist those that an exact search then ranks."""
+"""Screens in four bits a dimension, which faiss scans to shortlist those that an exact search then ranks."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +12,12 @@ from uiscope.transport.sets import PackedSets
 if TYPE_CHECKING:
     pass
 
-SHORTLIST_VERSION = 1
+SHORTLIST_VERSION = 2
 """Changes whenever a cached shortlist would no longer be understood."""
 
 _FILE = "screens.faiss"
-_ROWS_TO_TRAIN_ON = 2048
+_SAMPLED_ROWS = 2048
+_DEVIATIONS_SPANNED = 5  # A tighter grid clips rare screens, which are the very ones that words look for.
 
 
 class Shortlist:
@@ -26,7 +27,7 @@ class Shortlist:
         import faiss
 
         file = (folder / _FILE).resolve(strict=True)
-        self._codes: faiss.Index = faiss.read_index(str(file), faiss.IO_FLAG_MMAP_IFC)
+        self._codes: faiss.Index = faiss.read_index(str(file))
 
     def nearest(
         self, query: NDArray[np.float32], count: int, allowed: NDArray[np.bool_]
@@ -46,12 +47,16 @@ def write_shortlist(folder: Path, sets: PackedSets) -> None:
     from uiscope.progress import progress_bar
 
     rows, dim = sets.vectors.shape
-    # A Hadamard rotation, into a power of two, shares the variance evenly between the pairs that are coded.
-    pairs = 2 ** (dim - 1).bit_length() // 2
-    codes = faiss.index_factory(dim, f"HR,PQ{pairs}x4fs", faiss.METRIC_INNER_PRODUCT)
-    codes.train(sets.vectors[np.linspace(0, rows - 1, _ROWS_TO_TRAIN_ON, dtype=int)])
+    sample = sets.vectors[:: max(1, rows // _SAMPLED_ROWS)]
+    centre = sample.mean(axis=0)  # Taking it away moves all of a query's scores alike.
+    span = np.full(dim, max(_DEVIATIONS_SPANNED * (sample - centre).std(), 1e-6), np.float32)
+    grid = faiss.IndexSQFastScan(dim, faiss.ScalarQuantizer.QT_4bit_uniform, faiss.METRIC_INNER_PRODUCT)
+    grid.train(np.stack([-span, span]))
+    rotation = faiss.RandomRotationMatrix(dim, dim)  # Gives every coordinate the same spread, for one grid.
+    rotation.init(0)
+    codes = faiss.IndexPreTransform(rotation, grid)
     with progress_bar("Preparing this snapshot for search", rows, "screens") as bar:
         for part in in_parts(sets):
-            codes.add(part.vectors)
+            codes.add(part.vectors - centre)
             bar.update(len(part.vectors))
     faiss.write_index(codes, str(folder / _FILE))
