@@ -51,6 +51,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UiscopeError, OSError) as error:
         print("uiscope: " + "\n".join(map(printable, str(error).splitlines())), file=sys.stderr)
         return error.exit_code if isinstance(error, UiscopeError) else 1
+    except MemoryError:
+        print("uiscope: out of memory", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("uiscope: interrupted", file=sys.stderr)
         return _INTERRUPTED
