@@ -14,8 +14,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from timeit import repeat
 from unittest.mock import patch
 
+import cv2
 import numpy as np
 import torch
 from generated import generate
@@ -32,6 +34,7 @@ from uiscope.index.known import Known
 from uiscope.index.parts import Ref
 from uiscope.index.products import KINDS, Shelves
 from uiscope.pipelines import local
+from uiscope.pipelines.decoding import Order, decode_here
 from uiscope.pipelines.stages import Job, Models, Wanted, Work
 from uiscope.pipelines.workers import Workers
 from uiscope.saliency import models as saliency
@@ -72,6 +75,36 @@ def write_copies(files: list[Path], count: int, folder: Path) -> list[Path]:
     for copy, file in zip(copies, cycle(files), strict=False):
         copy.write_bytes(file.read_bytes() + copy.name.encode())
     return copies
+
+
+def time_preparing(data: Path) -> None:
+    """The work that stays on the CPU, however fast the GPU is."""
+
+    def prepared(whole: bool, file: Path) -> object:
+        return decode_here(
+            Order(file.read_bytes(), whole, RECIPE, SALIENCY if whole else None, "ios", "cuda")
+        )
+
+    steps = {
+        "Pillow's decoding alone": lambda file: Image.open(file).load(),
+        "loop, embedding": Screens(["embedding"], framed=False).__getitem__,
+        "uiscope, embedding": partial(prepared, False),
+        "loop, both": Screens(KINDS, framed=False).__getitem__,
+        "uiscope, both and a thumbnail": partial(prepared, True),
+    }
+    print(f"{'CPU ms a screen':30}", *(f"{kind:>6}" for kind in SCREENS))
+    samples = [files[:: len(files) // 25 or 1] for files in map(partial(screenshots, data), SCREENS)]
+    for name, step in steps.items():
+        times = [
+            np.mean(
+                [
+                    min(repeat(partial(step, file), timer=time.process_time, repeat=3, number=1))
+                    for file in files
+                ]
+            )
+            for files in samples
+        ]
+        print(f"{name:30}", *(f"{1000 * seconds:6.1f}" for seconds in times))
 
 
 def ours(kinds: list[str], augment: str, files: list[Path]) -> float:
@@ -138,6 +171,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        time_preparing(data)
+    if not torch.cuda.is_available():
+        raise SystemExit("The rest needs a CUDA device.")
     print(
         f"{torch.cuda.get_device_name()}, {usable_cores()} cores, torch {torch.__version__}, random weights"
     )
