@@ -2,7 +2,9 @@
 
 import threading
 import warnings
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,8 @@ from uiscope.encoding.vectors import unit
 Inputs = Sequence[Any] | NDArray[Any]
 
 # Raise this when the same network would be converted differently.
-_CONVERSION_VERSION = 4
+_CONVERSION_VERSION = 5
+_REQUESTS_PER_THREAD = 2  # One runs, and one waits so that the core never does.
 
 
 class CpuRunner:
@@ -29,13 +32,19 @@ class CpuRunner:
         cpu = Precisions.of_this_cpu()
         key = [network.key, network.shape, network.dtype, network.cpu_batch]
         key += [network.samples and network.least_cosine, network.delicate_share, cpu.bf16, cpu.int8]
+        # What is kept has been compiled, and a cache may be shared by machines of several kinds.
+        key += [
+            ov.Core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+        ]
         folder = cached_file(
             "networks",
             [*key, _CONVERSION_VERSION, ov.__version__],
             lambda folder: _prepare(network, cpu, threads, folder),
         )
         self.precision = (folder / "precision").read_text()
-        self._engine = _Engine(folder / "network.xml", self.precision, threads)
+        self._mapped = ov.Tensor(np.memmap(folder / "compiled", np.uint8, "c"), shared_memory=True)
+        compiled = ov.Core().import_model(self._mapped, "CPU", _settings(self.precision, threads))
+        self._engine = _Engine(compiled, threads)
 
     def __call__(self, inputs: Inputs) -> NDArray[np.float32]:
         return self._engine.first_output(inputs)
@@ -44,78 +53,95 @@ class CpuRunner:
 class _Engine:
     """Each core runs whole batches of one fixed shape, so outputs are the same however inputs arrive."""
 
-    def __init__(self, model: Any, precision: str, threads: int) -> None:
-        settings = {
-            # An int8 graph states the precision of each of its nodes.
-            "INFERENCE_PRECISION_HINT": "dynamic" if precision == "int8" else precision,
-            "NUM_STREAMS": threads,
-            "INFERENCE_NUM_THREADS": threads,
-            # Pinned, the threads of several processes would all land on the first cores.
-            "ENABLE_CPU_PINNING": False,
-        }
-        compiled = ov.Core().compile_model(model, "CPU", settings)
+    def __init__(self, compiled: Any, threads: int) -> None:
         self._batch = compiled.input().shape[0]
-        self._queue = ov.AsyncInferQueue(compiled, threads)
-        self._queue.set_callback(_keep_outputs)
+        # No `AsyncInferQueue`: its Python callback can deadlock with the end of the compiled model.
+        self._requests = [compiled.create_infer_request() for _ in range(_REQUESTS_PER_THREAD * threads)]
         self._lock = threading.Lock()
 
     def run(self, inputs: Inputs) -> list[list[NDArray[np.float32]]]:
         """Each batch's outputs. The last batch is filled up with copies of its first input."""
-        starts = range(0, len(inputs), self._batch)
-        batches: list[list[NDArray[np.float32]]] = [[] for _ in starts]
+        batches = []
+        running: deque[Any] = deque()
         with self._lock:
-            for start, outputs in zip(starts, batches, strict=True):
-                batch = list(inputs[start : start + self._batch])
-                self._queue.start_async(np.stack(batch + batch[:1] * (self._batch - len(batch))), outputs)
-            self._queue.wait_all()
+            try:
+                for start, request in zip(range(0, len(inputs), self._batch), cycle(self._requests)):
+                    if len(running) == len(self._requests):
+                        batches.append(_outputs(running.popleft()))
+                    batch = list(inputs[start : start + self._batch])
+                    request.start_async(np.stack(batch + batch[:1] * (self._batch - len(batch))))
+                    running.append(request)
+            finally:  # A request that is still busy would refuse the next call.
+                batches += map(_outputs, running)
         return batches
 
     def first_output(self, inputs: Inputs) -> NDArray[np.float32]:
         return np.concatenate([outputs[0] for outputs in self.run(inputs)])[: len(inputs)]
 
 
-def _keep_outputs(request: Any, outputs: list[NDArray[np.float32]]) -> None:
-    outputs.extend(tensor.data.copy() for tensor in request.output_tensors)
+def _settings(precision: str, threads: int) -> dict[str, object]:
+    return {
+        # An int8 graph states the precision of each of its nodes.
+        "INFERENCE_PRECISION_HINT": "dynamic" if precision == "int8" else precision,
+        "NUM_STREAMS": threads,
+        "INFERENCE_NUM_THREADS": threads,
+        # Pinned, the threads of several processes would all land on the first cores.
+        "ENABLE_CPU_PINNING": False,
+    }
+
+
+def _compile(model: Any, precision: str, threads: int) -> Any:
+    return ov.Core().compile_model(model, "CPU", _settings(precision, threads))
+
+
+def _outputs(request: Any) -> list[NDArray[np.float32]]:
+    request.wait()
+    return [tensor.data.copy() for tensor in request.output_tensors]
 
 
 def _prepare(network: Network, cpu: Precisions, threads: int, folder: Path) -> None:
     model, precision = _convert(network), "bf16" if cpu.bf16 else "f32"
     if network.samples is not None and (cpu.int8 or cpu.bf16):
-        model, precision = next(_accurate_forms(model, network, network.samples(), cpu, threads))
+        compiled, precision = next(_accurate_forms(model, network, network.samples(), cpu, threads))
+    else:
+        compiled = _compile(model, precision, threads)
     folder.mkdir(exist_ok=True)
-    ov.save_model(model, folder / "network.xml", compress_to_fp16=False)
+    (folder / "compiled").write_bytes(compiled.export_model().getbuffer())
     (folder / "precision").write_text(precision)
 
 
 def _accurate_forms(
     model: Any, network: Network, samples: Inputs, cpu: Precisions, threads: int
 ) -> Iterator[tuple[Any, str]]:
-    """The graph and precision of each form that gives float32's outputs on `samples`, fastest first."""
+    """Each compiled form, with its precision, that gives float32's outputs on `samples`, fastest first."""
     rewritten = model.clone()
     groups = int8.linear_layers(rewritten) if cpu.int8 else []
     watched = [rewritten.get_result().input_value(0), *map(int8.channel_power, groups)]
-    batches = _Engine(ov.Model(watched, rewritten.get_parameters()), "f32", threads).run(samples)
+    batches = _Engine(_compile(ov.Model(watched, rewritten.get_parameters()), "f32", threads), threads).run(
+        samples
+    )
     outputs, *powers = zip(*batches, strict=True)
     expected = unit(np.concatenate(outputs)[: len(samples)].reshape(len(samples), -1))
 
-    def is_accurate(graph: Any, precision: str) -> bool:
+    def if_accurate(graph: Any, precision: str) -> Iterator[tuple[Any, str]]:
         try:
-            engine = _Engine(graph, precision, threads)
+            compiled = _compile(graph, precision, threads)
         except RuntimeError:  # OpenVINO cannot compile every graph in every precision.
-            return False
-        actual = unit(engine.first_output(samples).reshape(expected.shape))
-        return bool((actual * expected).sum(axis=1).mean() >= network.least_cosine)
+            return
+        actual = unit(_Engine(compiled, threads).first_output(samples).reshape(expected.shape))
+        if (actual * expected).sum(axis=1).mean() >= network.least_cosine:
+            yield compiled, precision
 
     for index, (layers, power) in enumerate(zip(groups, powers, strict=True)):
         if index >= network.delicate_share * len(groups):
             int8.rewrite(layers, np.mean(power, axis=0))
         elif cpu.bf16:
             int8.rewrite_to_bf16(layers)
-    if groups and is_accurate(rewritten, "int8"):
-        yield rewritten, "int8"
-    if cpu.bf16 and is_accurate(model, "bf16"):
-        yield model, "bf16"
-    yield model, "f32"
+    if groups:
+        yield from if_accurate(rewritten, "int8")
+    if cpu.bf16:
+        yield from if_accurate(model, "bf16")
+    yield _compile(model, "f32", threads), "f32"
 
 
 def _convert(network: Network) -> Any:
