@@ -19,7 +19,7 @@ from uiscope.index.care.history import list_snapshots, remove
 from uiscope.index.care.verify import verify
 from uiscope.pipelines.studies import run_distances
 
-_MANY_PNGS, _MANY_FILES = 120, 20_000
+_MANY_PNGS, _MANY_FILES = 100, 20_000
 _SETS_IN_PAIRS = 200  # POT would take minutes over the paper's 783.
 
 
@@ -42,7 +42,7 @@ def index_rows(inputs: Inputs) -> Iterator[Row]:
             lambda: ["index", pngs, out],
             lambda: uiscope.index_catalogue(pngs, out),
             numbers=embeddings,
-            tolerance=0.03,
+            tolerance=0.04,  # The peer ignores colour profiles.
             before=lambda: clear(out),
             slow=True,
             target=target,

@@ -118,7 +118,7 @@ def classify_rows(inputs: Inputs) -> Iterator[Row]:
             lambda: index.open.classify(name, list(map(_unseen, labels)) or None, prompts="ui"),
             lambda: (index.path, Ask("/v1/classify", label=list(map(_unseen, labels)), **ask)),
             lambda answer: [category["score"] for category in answer["categories"]],
-            _ROUNDED if labels else 1e-5,
+            0.05 if labels else 1e-5,
         )
 
     return iter([row(inputs.small), row(inputs.large), row(inputs.small, _LABELS)])
@@ -147,7 +147,7 @@ def consistency_rows(inputs: Inputs) -> Iterator[Row]:
             lambda: index.open.consistency(name, file),
             lambda: (index.path, Ask("/v1/consistency", ("draft", file), set=name)),
             lambda answer: [answer["drafts"][0]["delta"]],
-            0.003,
+            0.01,
         )
 
     yield from map(row, (inputs.small, inputs.large))

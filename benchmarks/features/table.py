@@ -11,7 +11,7 @@ _LEGEND = """
 A ratio is the peer's time over uiscope's, so above 1 uiscope is faster. A floor does less than the feature.
 CLI is the whole command, against the peer's script up to its answer. Python is a call on an open index,
 against the peer's work with its model and vectors loaded. HTTP is against that work plus one /healthz.
-The gap is the largest difference between the peer's numbers and those of any interface.
+`index` loads its model on both sides. The gap is the largest difference from the peer's numbers.
 """
 
 
