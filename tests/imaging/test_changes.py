@@ -138,6 +138,15 @@ def test_a_copy_in_256_colours_is_no_change_but_hides_no_edit(original, number):
         assert len(changes(reduced(before), edited).regions) == 1
 
 
+def test_few_colours_hide_no_recoloured_button():
+    before, after = blank(), blank()
+    before.paste("#1976d2", (100, 1200, 300, 1280))
+    after.paste("#1565c0", (100, 1200, 300, 1280))
+    after.paste(Image.merge("RGB", [Image.effect_noise((60, 60), 80) for _ in "RGB"]), (100, 300))
+    assert before.getcolors() and not after.getcolors()
+    assert len(changes(before, after).regions) == 2
+
+
 def test_colour_alone_is_a_change():
     grey, red = (written(blank(), "$12.39", (0.4, 1), 0.03, ink) for ink in ("#686868", "#e03535"))
     assert len(changes(grey, red).regions) == 1

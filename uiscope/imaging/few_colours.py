@@ -18,6 +18,7 @@ _COMMENT, _LABEL = b"\xff\xfe", b"colours:"
 # Of 255. No more than the first is put down to a reduction, and nothing of a difference past the second.
 _MOST_LEVELS, _VISIBLE_LEVELS = 20, 32
 _AROUND_VISIBLE = 9
+_FLAT_SIDE, _FLAT_LEVELS, _KEPT_LEVELS = 15, 2, 12
 # A reduction may miss by this many times what the best match would, and the gap between its nearest colours.
 _TIMES_BEST_MATCH, _TIMES_GAP = 8, 2
 
@@ -59,5 +60,9 @@ def restored(reduced: Pixels, colours: bytes, other: Pixels) -> Pixels:
     difference = other.astype(np.int16) - reduced
     # A visible difference is kept whole, fringe and all, or what is left of it might pass for noise.
     visible = np.maximum.reduce(cv2.split(np.abs(cv2.blur(difference, (3, 3))))) > _VISIBLE_LEVELS
+    # A reduction keeps the colour of any flat area, so there a miss is a new colour.
+    area = np.ones((_FLAT_SIDE,) * 2, np.uint8)
+    flat = np.maximum.reduce(cv2.split(cv2.morphologyEx(other, cv2.MORPH_GRADIENT, area))) <= _FLAT_LEVELS
+    slack[cv2.dilate((flat & (miss > _KEPT_LEVELS)).view(np.uint8), area) > 0] = 0
     slack[cv2.dilate(visible.view(np.uint8), np.ones((_AROUND_VISIBLE,) * 2, np.uint8)) > 0] = 0
     return (reduced + difference.clip(-slack[..., None], slack[..., None])).astype(np.uint8)
