@@ -16,6 +16,10 @@ _PLATFORMS = frozenset(
     {"android", "ios", "ipados", "iphone", "ipad", "watchos", "tvos", "visionos", "wearos", "harmonyos"}
     | {"web", "macos", "windows", "linux", UNKNOWN_PLATFORM}
 )
+# Below an app, a device or a platform's release is as good as a platform: tablet, android-tv, ios17.
+_DEVICE = re.compile(
+    rf"({'|'.join(sorted(_PLATFORMS))}|phone|tablet|tv|wear|watch|pixel|desktop)([\W\d_].*)?"
+)
 # Unlike any app's name, of which some are numbers.
 _CLEAR_VERSION = re.compile(r"v\d+|v?\d+[._-]\d.*")
 _USUAL = ("app/platform/version", "app/platform", "app/version", "app", "platform", "version", FLAT)
@@ -73,8 +77,13 @@ def detect_layout(image_keys: Collection[str], source: str) -> Layout:
     depth = max(depths, key=lambda depth: (depths[depth], depth))
     typical = [folder for folder in folders if min(len(folder), len(_LEVELS)) == depth]
     kinds = [_kind([folder[level] for folder in typical], level) for level in range(depth)]
+    # Messages quote a folder that is itself as most are.
+    typical.sort(key=lambda folder: [_kind([folder[level]], level) for level in range(depth)] != kinds)
     example = "/".join(typical[0])
 
+    if kinds == ["app", "version", "version"] and _CLEAR_VERSION.fullmatch(typical[0][2]):
+        cause = f'either of "{typical[0][1]}" and "{typical[0][2]}" in "{example}" may be the version'
+        raise unclear(cause, Layout(_LEVELS), Layout(("app", "version")))
     if kinds[:2] == ["app", "version"] and "platform" not in kinds:
         kinds = kinds[:2]  # Further folders group a version's screens.
     elif kinds[:2] == ["app", "app"] and depth == len(_LEVELS):
@@ -95,10 +104,15 @@ def detect_layout(image_keys: Collection[str], source: str) -> Layout:
 
 def _kind(names: list[str], level: int) -> str:
     """What most of the folders at one level name. Any that are neither platform nor version count as apps."""
-    is_version = _CLEAR_VERSION.fullmatch if level == 0 else re.compile(r"\d").search
-    if 2 * sum(name in _PLATFORMS for name in names) >= len(names):
-        return "platform"
-    return "version" if 2 * sum(map(bool, map(is_version, names))) > len(names) else "app"
+    if level == 0:
+        platforms = sum(name in _PLATFORMS for name in names)
+        versions = sum(bool(_CLEAR_VERSION.fullmatch(name)) for name in names)
+        enough = len(names) // 2 + 1  # At the top a tie means apps, and below it does not.
+    else:
+        platforms = sum(bool(_DEVICE.fullmatch(name)) for name in names)
+        versions = sum(bool(re.search(r"\d", name)) for name in names)
+        enough = (len(names) + 1) // 2
+    return "platform" if platforms >= enough else "version" if versions >= enough else "app"
 
 
 def _contradicts(folder: tuple[str, ...], layout: Layout) -> bool:
