@@ -38,8 +38,7 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
         ("app;score\na;1.234\nb;2,5\n", "thousands or decimals"),
         ("app;score\na;735\nb;1.213\n", 'line 3: the point in score "1.213" may separate thousands'),
         ("app\tscore\na\t1.213\n", "thousands or decimals"),
-        ("app;score\na;735\nb;1,213\n", "thousands or decimals"),
-        ("app,score\na,250\nb,123.456\n", "thousands or decimals"),
+        ("app\tscore\na\t735\nb\t1,213\n", "thousands or decimals"),
     ],
 )
 def test_an_unclear_table_names_the_cause(text, message):
@@ -52,6 +51,11 @@ def test_an_unclear_table_names_the_cause(text, message):
 def test_three_decimals_are_read_where_the_column_shows_them_to_be(cells, mark):
     table = parse("app;score\n" + "".join(f"a;{cell.replace('.', mark)}\n" for cell in cells.split()))
     assert table.numbers("score").tolist() == list(map(float, cells.split()))
+
+
+@pytest.mark.parametrize("text", ["app,score\na,4\nb,4.333\n", "app;score\na;4\nb;4,333\n"])
+def test_three_decimals_are_read_with_the_mark_that_goes_with_the_delimiter(text):
+    assert parse(text).numbers("score").tolist() == [4, 4.333]
 
 
 def test_only_what_is_asked_for_is_kept(tmp_path):

@@ -19,9 +19,10 @@ from uiscope.errors import InputError
 
 MAX_TABLE_BYTES = 4_000_000_000
 _DELIMITERS = ",;\t|"
+_DECIMAL_MARKS = {",": ".", ";": ","}  # Spreadsheets choose the delimiter by the decimal mark.
 _CHARACTERS_SEARCHED_FOR_HEADER = 100_000
 _ROWS_SEARCHED_FOR_HEADER = 100
-_MAYBE_THOUSANDS = re.compile(r"[+-]?([1-9]\d{0,2})[.,]\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+@-]")
 _FORMULA_INSIDE = re.compile(r"([;\t\r\n])(?= *[=+@-])")
 
@@ -73,10 +74,11 @@ class Table:
     def _check_marks_are_decimal(self, column: str) -> None:
         cells = self.columns[column]
         commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
-        marked = commas or points
-        if (commas and points) or _may_be_thousands(marked, cells, bool(commas) and self.delimiter == ","):
-            mark = "comma" if commas else "point"
-            problem = f'the {mark} in {column} "{marked[0]}" may separate thousands or decimals'
+        marked, mark = (commas, ",") if commas else (points, ".")
+        is_usual = mark == _DECIMAL_MARKS.get(self.delimiter)
+        if (commas and points) or (not is_usual and _may_be_thousands(marked, cells, mark == self.delimiter)):
+            name = "comma" if commas else "point"
+            problem = f'the {name} in {column} "{marked[0]}" may separate thousands or decimals'
             fix = "save numbers without thousands separators, or with other than three decimals"
             raise self.error(cells.index(marked[0]), f"{problem}; {fix}")
 
