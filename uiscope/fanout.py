@@ -36,13 +36,16 @@ def on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
     """`map` for work that lets go of the GIL, by default on a thread a core. Few results wait in memory."""
     threads = threads or usable_cores()
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) == 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def usable_cores() -> int:

@@ -1,5 +1,8 @@
 """What is read, and cached on this machine, for a query."""
 
+import resource
+import shutil
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -91,3 +94,20 @@ def test_a_file_that_changes_between_the_passes_imports_nothing(import_sets, tmp
     with pytest.raises(Failure, match="changed while it was being read"):
         import_vectors(file, tmp_path / "second")
     assert not (tmp_path / "second/manifests").exists()
+
+
+@pytest.mark.parametrize("kind", ["sketch", "shortlist"])
+def test_a_full_disk_is_named_and_leaves_nothing_broken(import_sets, cache, kind):
+    index = import_sets(SETS)
+    getattr(Index.open(index).snapshot, kind)
+    shelf = cache / "arrays" / {"sketch": "sketches", "shortlist": "raw-shortlists"}[kind]
+    largest = max(file.stat().st_size for file in shelf.glob("*/*"))
+    shutil.rmtree(shelf)
+    snapshot, usual = Index.open(index).snapshot, resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (largest - 10, usual[1]))
+    try:
+        with pytest.raises(Failure, match="Cannot write to the cache"):
+            getattr(snapshot, kind)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not list(shelf.glob("*/*"))

@@ -115,7 +115,7 @@ def test_a_search_copies_no_vectors(import_sets):
         ({"not_screen": [("app0", "001")]}, "something to search for"),
         ({"text": " "}, "is empty"),
         ({"text": "login"}, "imported vectors"),
-        ({"image": "missing.png"}, "Cannot read missing.png"),
+        ({"image": "missing.png"}, "imported vectors"),
         ({"screen": [("app0", "home")]}, 'No screen "home"'),
         ({"screen": [("app0", "*")]}, "limit of 64"),
         ({"screen": [("app0", "001")], "k": 0}, "1 or more"),

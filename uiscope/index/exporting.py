@@ -76,10 +76,8 @@ def _screens(snapshot: Snapshot, span: slice) -> pa.Table:
 
 def _pairs(snapshot: Snapshot, span: slice) -> pa.Table:
     """Each pair once; or where only the nearest are stored, each set `a`'s list, nearest first."""
-    lists, matrix = (
-        snapshot.neighbours,
-        snapshot.stored_distances if len(snapshot.sets) > 1 else np.zeros((1, 1)),
-    )
+    lists = snapshot.neighbours
+    matrix = snapshot.stored_distances if len(snapshot.sets) > 1 else np.zeros((1, 1))
     if lists and not np.isnan(lists.reach).any():
         own = np.arange(*np.searchsorted(lists.owners, [span.start, span.stop]))
         own = own[np.lexsort((lists.distances[own], lists.owners[own]))]

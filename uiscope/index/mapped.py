@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.cache import cache_dir
+from uiscope.errors import Failure
 
 Arrays = dict[str, NDArray[Any]]
 _Loaded = TypeVar("_Loaded")
@@ -46,12 +47,17 @@ def cached(
             draft = shelf / ".draft"
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
-            write(draft)
-            for file in draft.iterdir():
-                with file.open("rb") as written:
-                    os.fsync(written.fileno())
-            os.utime(draft)
-            draft.rename(folder)
+            try:
+                write(draft)
+                for file in draft.iterdir():
+                    with file.open("rb") as written:
+                        os.fsync(written.fileno())
+                os.utime(draft)
+                draft.rename(folder)
+            except OSError as error:
+                raise Failure(f"Cannot write to the cache in {shelf}: {error.strerror}.") from error
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
             _evict(shelf, kept)
         return load(folder)
 
@@ -70,7 +76,7 @@ def earlier_arrays(draft: Path) -> Iterator[Arrays]:
 
 def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array)
+        save_in_parts(folder, [{name: array}], len(array))
 
 
 def save_in_parts(folder: Path, parts: Iterable[Mapping[str, NDArray[Any]]], rows: int) -> None:
@@ -87,7 +93,7 @@ def save_in_parts(folder: Path, parts: Iterable[Mapping[str, NDArray[Any]]], row
                         "shape": (rows, *array.shape[1:]),
                     }
                     np.lib.format.write_array_header_1_0(files[name], header)
-                array.tofile(files[name])
+                files[name].write(np.ascontiguousarray(array))  # NumPy's own writers can miss a full disk.
 
 
 def new_array(path: Path, shape: tuple[int, int]) -> NDArray[np.float32]:

@@ -1,16 +1,12 @@
 """Screens in four bits a dimension, which faiss scans to shortlist those that an exact search then ranks."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.index.derived import in_parts
 from uiscope.transport.sets import PackedSets
-
-if TYPE_CHECKING:
-    pass
 
 SHORTLIST_VERSION = 2
 """Changes whenever a cached shortlist would no longer be understood."""
@@ -59,4 +55,5 @@ def write_shortlist(folder: Path, sets: PackedSets) -> None:
         for part in in_parts(sets):
             codes.add(part.vectors - centre)
             bar.update(len(part.vectors))
-    faiss.write_index(codes, str(folder / _FILE))
+    with (folder / _FILE).open("wb") as file:  # Given a path, faiss can miss a full disk.
+        faiss.write_index(codes, faiss.PyCallbackIOWriter(file.write))

@@ -105,7 +105,8 @@ def _solve_within(
 ) -> tuple[Indices, Indices, Distances]:
     """Of the pairs that have a stale set, at least all within either set's cap."""
     wanted = np.triu(stale[:, None] | stale, 1)
-    blocks, found = list(blocks_of(wanted)), [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    blocks = list(blocks_of(wanted, sets.sizes))
+    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     with progress_bar("Comparing", int(wanted.sum()), "pairs") as bar:
         for block, near in zip(blocks, fan_out(_solve_near, (sets, caps), blocks), strict=True):
             found.append(near)

@@ -79,7 +79,7 @@ def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
     unsolved = np.triu(np.isnan(matrix))
     computed = int(unsolved.sum())
     if computed:
-        files += _solve(snapshot, list(blocks_of(unsolved)), computed, ray_address)
+        files += _solve(snapshot, list(blocks_of(unsolved, np.diff(snapshot.offsets))), computed, ray_address)
 
     def change(latest: Manifest) -> Manifest:
         _check_not_condemned(snapshot, latest, files)

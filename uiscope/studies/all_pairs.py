@@ -13,6 +13,7 @@ from uiscope.studies.sample import Sample
 from uiscope.transport.sets import PackedSets
 
 _BLOCK_SIDE = 64
+_SCREENS_PER_SIDE = 8192  # Keeps a block of large sets to a few seconds, so that Ctrl-C is heard.
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,12 @@ class Block:
         return rows + self.top, columns + self.left
 
 
-def blocks_of(unsolved: NDArray[np.bool_]) -> Iterator[Block]:
-    """`unsolved` is (sets, sets), and true only above the diagonal."""
-    for top in range(0, len(unsolved), _BLOCK_SIDE):
-        for left in range(top, len(unsolved), _BLOCK_SIDE):
-            square = unsolved[top : top + _BLOCK_SIDE, left : left + _BLOCK_SIDE]
+def blocks_of(unsolved: NDArray[np.bool_], sizes: Indices) -> Iterator[Block]:
+    """`unsolved` is (sets, sets), and true only above the diagonal. `sizes` counts each set's screens."""
+    side = min(_BLOCK_SIDE, int(_SCREENS_PER_SIDE * len(sizes) / max(1, sizes.sum()))) or 1
+    for top in range(0, len(unsolved), side):
+        for left in range(top, len(unsolved), side):
+            square = unsolved[top : top + side, left : left + side]
             if square.any():
                 yield Block(top, left, square)
 
@@ -47,7 +49,7 @@ def all_distances(sample: Sample, mapper: Mapper) -> Distances:
     """(sets, sets). Stored distances are used, and the rest are solved without being stored."""
     matrix = sample.stored_distances()
     unsolved = np.triu(np.isnan(matrix))
-    if blocks := list(blocks_of(unsolved)):
+    if blocks := list(blocks_of(unsolved, sample.vectors.sizes)):
         with progress_bar(f"Solving {sample.name}", int(unsolved.sum()), "pairs") as bar:
             for block, solved in zip(blocks, mapper(solve_block, sample.vectors, blocks), strict=True):
                 left, right = block.pairs()
