@@ -71,6 +71,13 @@ def test_clutter_is_passed_over_and_strays_are_rejected(listed, tmp_path):
     assert listing.metadata_key == "apps.csv"
 
 
+def test_a_source_inside_fastlanes_folders_keeps_the_locale_in_names(tmp_path):
+    store = open_store(tmp_path / "bank/fastlane/screenshots/de")
+    for key in "1.png", "2.png":
+        store.create(key, b"x")
+    assert screens(list_catalogue(store)) == ["bank/ios/0:de/1.png", "bank/ios/0:de/2.png"]
+
+
 def test_an_empty_catalogue_is_an_error(listed):
     with pytest.raises(InputError, match="no screenshots"):
         listed([])

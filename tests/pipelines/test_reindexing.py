@@ -168,4 +168,4 @@ def test_a_report_stays_in_its_folder():
 def test_a_job_file_runs_a_command(drawn_index, tmp_path, cli):
     job = tmp_path / "job.yaml"
     job.write_text(f"job: pairs\nindex: {shutil.copytree(drawn_index, tmp_path / 'index')}\ncpus: 1\n")
-    assert cli("job", job) == {"snapshot": 2, "pairs": 36, "computed": 36}
+    assert cli("job", job) == {"snapshot": 2, "pairs": 36, "computed": 36, "nearest": None}

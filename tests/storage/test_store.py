@@ -80,6 +80,7 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real")
     (tmp_path / "real/up").symlink_to(tmp_path)
     assert sorted(file.key for file in open_store(tmp_path).list()) == ["link/file", "real/file"]
+    assert [file.key for file in open_store(tmp_path).list("real")] == ["real/file"]
 
 
 def test_other_schemes_are_refused():

@@ -195,8 +195,8 @@ def _sort_into_sets(
     placed, strays = defaultdict(list), {}
     for group in groups:
         if place := layout.place(source.uri, group.sample):
-            root = group.sample.removesuffix(place[1])
-            placed[place[0]].append(_Placed(group, root, itemgetter(slice(len(root), None))))
+            set_id, name = place
+            placed[set_id].append(_place(group, name))
             continue
         for key, _, stamp, _ in group.rows.unpack():
             if not stamp:  # It may stand for a whole app, which must not look gone.
@@ -204,6 +204,14 @@ def _sort_into_sets(
             if _is_named_as_image(key):
                 strays[key] = f"not in a folder of the layout {layout}"
     return _listing(source, layout, placed, strays, metadata_key)
+
+
+def _place(group: _Group, name: str) -> _Placed:
+    """`name` is the sample's screen name: the end of its key, or more if the source lies within a set."""
+    if group.sample.endswith(name):
+        root = group.sample.removesuffix(name)
+        return _Placed(group, root, itemgetter(slice(len(root), None)))
+    return _Placed(group, "", name.removesuffix(group.sample).__add__)
 
 
 def _list_table(table: UriTable) -> Listing:

@@ -11,6 +11,8 @@ from typing import BinaryIO
 from uiscope.errors import InputError
 from uiscope.storage.store import Listed, Missing, StorageFault
 
+_Identity = tuple[int, int]
+
 
 @dataclass(frozen=True)
 class DiskStore:
@@ -29,7 +31,8 @@ class DiskStore:
         top = self.root / folder
         with _faults("list", top):
             if top.exists():
-                yield from _walk(top, f"{folder}/" if folder else "", deep)
+                above = (_identity((self.root / parent).stat()) for parent in Path(folder).parents)
+                yield from _walk(top, f"{folder}/" if folder else "", deep, tuple(above))
 
     def first(self, folder: str) -> str | None:
         path = self.root / folder
@@ -74,15 +77,14 @@ class DiskStore:
         return True
 
 
-def _walk(top: Path, top_prefix: str, deep: bool) -> Iterator[Listed]:
+def _walk(top: Path, top_prefix: str, deep: bool, above: tuple[_Identity, ...]) -> Iterator[Listed]:
     """Each folder's files come together, before those of its subfolders."""
-    folders: list[tuple[str, str, tuple[tuple[int, int], ...]]] = [(str(top), top_prefix, ())]
+    folders = [(str(top), top_prefix, above)]
     while folders:
         folder, prefix, ancestors = folders.pop()
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # Spares each `stat` the whole path.
         try:
-            status = os.fstat(descriptor)
-            if (identity := (status.st_dev, status.st_ino)) in ancestors:  # A link back up.
+            if (identity := _identity(os.fstat(descriptor))) in ancestors:  # A link back up.
                 continue
             for entry in list(os.scandir(descriptor)):
                 if not entry.is_dir():
@@ -97,6 +99,10 @@ def _walk(top: Path, top_prefix: str, deep: bool) -> Iterator[Listed]:
             raise
         finally:
             os.close(descriptor)
+
+
+def _identity(status: os.stat_result) -> _Identity:
+    return status.st_dev, status.st_ino
 
 
 def _listed(entry: os.DirEntry[str], prefix: str) -> Listed | None:
