@@ -50,6 +50,13 @@ def test_a_file_means_what_the_command_line_does(job_file, encoding):
 
 
 @pytest.mark.parametrize(
+    ("keys", "keep"), [("", None), ("nearest: 3", 3), ("all: true", "all"), ("nearest: 3\nall: false", 3)]
+)
+def test_keys_are_the_options_as_they_are_typed(job_file, keys, keep):
+    assert read_job_file(job_file(f"job: pairs\nindex: /a\n{keys}")).arguments.keep == keep
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         (REINDEX + "setle_minutes: 5", "line 4, setle_minutes: No such key.*Closest: settle_minutes"),
@@ -61,6 +68,7 @@ def test_a_file_means_what_the_command_line_does(job_file, encoding):
         (REINDEX + "recipe:", "line 4, recipe: It needs a value"),
         (REINDEX + "layout: app/app", "line 4, layout: Bad layout"),
         (REINDEX + "index: /other", "line 4, index: This key is given twice"),
+        ("job: pairs\nindex: /a\nnearest: 3\nall: true", "line 4, all: It contradicts"),
         ("job: pairs\nindex: here", "line 2, index: .* must be an absolute path"),
         ("job: gaze train\ndata: s3://b/c", "line 2, data: It must be a path that every node mounts"),
         ("job: gaze train\nseed: x", "line 2, seed: .* not a whole number"),

@@ -63,15 +63,19 @@ def read_job_file(path: str) -> JobFile:
         if job not in JOBS:
             raise InputError(f"Choose from: {', '.join(JOBS)}.")
         parser = _parser_of(job)
-        actions = {action.dest: action for action in parser._actions if action.dest not in _NOT_KEYS}
-        values = parser._defaults | {dest: action.default for dest, action in actions.items()}
+        actions = {_key(action): action for action in parser._actions if action.dest not in _NOT_KEYS}
+        values = parser._defaults | {action.dest: action.default for action in actions.values()}
         for key, value in settings.items():
             if key != "job":
                 if key not in actions:
                     closest = get_close_matches(key, actions, n=1)
                     hint = f"Closest: {closest[0]}." if closest else f"Choose from: {', '.join(actions)}."
                     raise InputError(f"No such key in the job {job}. {hint}")
-                values[key] = _convert(actions[key], value)
+                action = actions[key]
+                if (converted := _convert(action, value)) != action.default:
+                    if values[action.dest] != action.default:
+                        raise InputError("It contradicts an earlier key.")
+                    values[action.dest] = converted
         for key, action in actions.items():
             if action.required and key not in settings:
                 raise InputError(f"The job {job} needs this key.")
@@ -125,6 +129,10 @@ def _parser_of(job: str) -> argparse.ArgumentParser:
     return parser
 
 
+def _key(action: argparse.Action) -> str:
+    return action.option_strings[-1].lstrip("-").replace("-", "_") if action.option_strings else action.dest
+
+
 def _convert(action: argparse.Action, value: str | list[str]) -> object:
     if action.nargs == "+" or isinstance(action.default, list):
         return [_convert_one(action, text) for text in _as_list(value)]
@@ -133,7 +141,7 @@ def _convert(action: argparse.Action, value: str | list[str]) -> object:
     if action.nargs == 0:
         if value.lower() not in ("true", "false"):
             raise InputError("It takes true or false.")
-        return value.lower() == "true"
+        return action.const if value.lower() == "true" else action.default
     return _convert_one(action, value)
 
 
