@@ -8,7 +8,7 @@ import pytest
 
 from uiscope.cli.main import build_parser
 
-COMMAND = re.compile(r"(?:^|`|; do |\*  |\.lock )(uiscope [a-z][^`|#\n]*)", re.MULTILINE)
+COMMAND = re.compile(r"(?:^|; do )(uiscope [a-z][^|#\n]*)", re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
@@ -19,12 +19,12 @@ def texts(root):
 
 
 def test_every_command_line_parses(texts, pods, manifests, compose):
-    lines = [*COMMAND.findall(texts["Dockerfile"]), *COMMAND.findall(texts["operations.md"])]
+    lines = COMMAND.findall(texts["Dockerfile"])  # tests/docs parses the manual's.
     lines += [manifests["RayJob", None]["spec"]["entrypoint"]]
     lines += [compose["services"][name]["command"] for name in ("index", "service")]
     commands = [shlex.split(line) for line in lines]
     commands += [pod["spec"]["containers"][0]["command"] for name, pod in pods.items() if "cron" in name]
-    assert {"fetch", "job", "submit", "gc", "serve", "rollback"} <= {command[1] for command in commands}
+    assert {"fetch", "job", "submit", "gc", "serve"} <= {command[1] for command in commands}
     for program, *arguments in commands:
         assert program == "uiscope"
         build_parser().parse_args(arguments)
