@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 
 from uiscope.catalogue.layout import TABLE, Layout, detect_layout
@@ -179,7 +179,7 @@ def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_
         groups = list(groups_under(roots[0]))
     else:
         with ThreadPoolExecutor(_LISTING_THREADS) as pool:
-            groups = [group for found in pool.map(list, map(groups_under, roots)) for group in found]
+            groups = list(chain.from_iterable(pool.map(lambda root: list(groups_under(root)), roots)))
     return groups, min(metadata_keys, default=None)
 
 
