@@ -46,9 +46,10 @@ def shell(folder, seaweedfs):
         try:
             yield process, log
         finally:
-            with suppress(ProcessLookupError):  # Ends any server that it left running.
-                os.killpg(process.pid, signal.SIGTERM)
+            process.terminate()
             process.wait(PATIENCE)
+            with suppress(ProcessLookupError):  # A failure may have left a cluster in the background.
+                os.killpg(process.pid, signal.SIGTERM)
 
     return run
 

@@ -57,7 +57,8 @@ def test_command_lines_parse_even_where_they_are_not_run(page):
     found = [*blocks(page, "sh"), *(block for block in blocks(page, "text") if "* * *" in block.code)]
     code = "".join(block.code for block in found).replace("\\\n", " ")
     variables = dict(re.findall(r'^(\w+)="?(.*?)"?$', code, re.MULTILINE))
-    for line in COMMAND.findall(Template(code).safe_substitute(variables)):
+    lines = COMMAND.findall(Template(code).safe_substitute(variables))
+    for line in lines + re.findall(r"`uiscope ([^`]*s3://[^`]*)`", prose(page)):
         assert build_parser().parse_args(shlex.split(line, comments=True)).run
 
 

@@ -25,7 +25,7 @@ def index_catalogue(
     ray_address: str | None = None,
     workers: Workers | None = None,
 ) -> IndexRun:
-    """Embed what is new in `source`, and commit it to `index`. Ray starts only if a file has changed."""
+    """Embed what is new in `source`, and commit it to `index`. A small job starts no Ray."""
     options = recipe, model, augment, saliency, layout, prune
     return run_index(Request(source, index, *options, ray_address=ray_address, workers=workers or Workers()))
 
