@@ -46,7 +46,7 @@ def _bands(
     before: int, after: int, span: Span, interpolation: str
 ) -> list[tuple[slice, slice, NDArray[np.float32]]]:
     """For every few rows made: which they are, which rows they read, and the (made, read) weights."""
-    start, stop = np.float32(span).tolist()
+    start, stop = np.array(span, np.float32).tolist()
     step = (stop - start) / after
     stretch = max(1, step)
     reach = stretch * (2 if interpolation == "bicubic" else 1)

@@ -93,7 +93,7 @@ def save_in_parts(folder: Path, parts: Iterable[Mapping[str, NDArray[Any]]], row
                         "shape": (rows, *array.shape[1:]),
                     }
                     np.lib.format.write_array_header_1_0(files[name], header)
-                files[name].write(np.ascontiguousarray(array))  # NumPy's own writers can miss a full disk.
+                files[name].write(np.ascontiguousarray(array).data)  # NumPy's writers can miss a full disk.
 
 
 def new_array(path: Path, shape: tuple[int, int]) -> NDArray[np.float32]:
