@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -9,8 +10,11 @@ import numpy as np
 import pytest
 
 from uiscope import Index, index_catalogue
+from uiscope.errors import Failure
 from uiscope.pipelines import local
 from uiscope.pipelines.workers import Workers
+
+from ..cluster.nodes import PATIENCE, wait_until
 
 OPTIONS = {"recipe": "fast", "saliency": "none"}
 CRASHING_DECODER = """
@@ -18,6 +22,11 @@ import os, signal
 from uiscope.imaging import decode as module
 decode = module.decode
 module.decode = lambda data: os.kill(os.getpid(), signal.SIGKILL) if data.endswith(b"CRASH") else decode(data)
+"""
+HANGING_DECODER = """
+import pathlib, threading
+from uiscope.imaging import decode as module
+module.decode = lambda data: (pathlib.Path(__file__).with_name("hung").touch(), threading.Event().wait())
 """
 
 
@@ -53,6 +62,36 @@ def test_a_file_that_kills_its_decoder_holds_only_the_sets_that_have_it(
     assert (run.exit_code, run.added, run.embedded) == (1, ["sound/unknown/0"], 6)
     assert [file.uri for file in run.failed] == [f"{source}/{app}/crash.png" for app in ("first", "second")]
     assert sorted("crashes the process" in file.reason for file in run.failed) == [False, True]
+
+
+def test_a_decoder_that_cannot_start_is_no_fault_of_the_files(drawn_catalogue, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import os; os._exit(3)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(Failure, match="ended at its start, with 3"):
+        index_catalogue(drawn_catalogue / "tallybank", tmp_path / "index", **OPTIONS)
+
+
+def test_ctrl_c_does_not_wait_for_a_hung_decoder(drawn_catalogue, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(HANGING_DECODER)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    command = [sys.executable, "-m", "uiscope", "index", drawn_catalogue / "tallybank", tmp_path / "index"]
+    process = subprocess.Popen([*command, "--recipe=fast", "--saliency=none"])
+    try:
+        wait_until((tmp_path / "hung").exists)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 130
+    finally:
+        process.kill()
+
+
+def test_a_screen_renamed_in_a_table_is_renamed_in_the_index(drawn_catalogue, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # Scripts do append Paths, which import ignores.
+    file, table = drawn_catalogue / "tallybank/android/4.2/home.png", tmp_path / "files.csv"
+    for name, embedded in ("Start", 1), ("Overview", 0):
+        table.write_text(f"uri,app,screen\n{file},bank,{name}\n")
+        assert index_catalogue(table, tmp_path / "index", **OPTIONS).embedded == embedded
+        snapshot = Index.open(tmp_path / "index").snapshot
+        assert [screen.name for screen in snapshot.screens(snapshot.sets[0])] == [name]
 
 
 def test_ray_is_for_large_jobs_and_for_those_who_ask(monkeypatch):

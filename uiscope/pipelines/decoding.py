@@ -12,6 +12,7 @@ import numpy as np
 
 from uiscope.encoding import preprocess
 from uiscope.encoding.recipe import Recipe
+from uiscope.errors import Failure
 from uiscope.imaging.decode import BadImage, Pixels, check_size, decode
 from uiscope.imaging.thumbnail import thumbnail
 from uiscope.saliency import models as saliency
@@ -81,6 +82,11 @@ class DecoderProcess:
             process.kill()
             process.wait()
 
+    def kill(self) -> None:
+        """From any thread. The one that waits for an answer sees a crash."""
+        if child := self._child:
+            child[0].kill()
+
     def decode(self, order: Order) -> Decoded | str | None:
         self._child = self._child or _start()
         try:
@@ -96,20 +102,27 @@ class DecoderProcess:
 
 def _start() -> tuple[subprocess.Popen[bytes], Connection]:
     ours, theirs = Pipe()
+    # "" is the working folder, whose files must not hide a module that this process has imported.
+    paths = sorted((path for path in sys.path if isinstance(path, str)), key=lambda path: not path)
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve({theirs.fileno()})"],
-            env=os.environ | _CHILD_SETTINGS | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | _CHILD_SETTINGS | {"PYTHONPATH": os.pathsep.join(paths)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             process_group=0,  # Ctrl-C is the parent's to handle. The child ends when its pipe does.
         )
+    try:
+        ours.recv()
+    except EOFError:
+        raise Failure(f"The process that decodes files ended at its start, with {process.wait()}.") from None
     return process, ours
 
 
 def _serve(descriptor: int) -> None:
     with suppress(EOFError, ConnectionError), Connection(descriptor) as pipe:
+        pipe.send("ready")
         while True:
             order = pipe.recv()
             try:

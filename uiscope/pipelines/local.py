@@ -37,6 +37,7 @@ def process(job: Job, work: Work, known: Known, workers: Workers) -> Generator[O
     sizing = Sizing(device, actors=1, threads=cores, fetchers=min(cores, _MOST_DECODERS), spared=())
     chunks, models = chunked(work, sizing), Models(job, device, cores)
     ledger, lock, stopped, own = Ledger(known), threading.Lock(), threading.Event(), threading.local()
+    started: list[DecoderProcess] = []
 
     def claim(needs: Claims) -> Claims:
         with lock:
@@ -47,6 +48,7 @@ def process(job: Job, work: Work, known: Known, workers: Workers) -> Generator[O
             raise CancelledError
         if not hasattr(own, "decoder"):
             own.decoder = decoders.enter_context(DecoderProcess())
+            started.append(own.decoder)
         return own.decoder.decode(order)
 
     def begin(chunk: list[Wanted]) -> Future[Prepared]:
@@ -66,3 +68,5 @@ def process(job: Job, work: Work, known: Known, workers: Workers) -> Generator[O
                 yield outcome
         finally:
             stopped.set()
+            for decoder in started:  # The pool waits for its threads, and one may wait for a hung child.
+                decoder.kill()
