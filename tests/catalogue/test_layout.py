@@ -35,7 +35,6 @@ def test_a_layout_is_told_from_what_the_folders_are_called(folders, layout):
     [
         ("bank/1.0/ios", "not in the order", "app/version/platform"),
         ("1.0/bank 2.0/bank", "not in the order", "version/app"),
-        ("ios/1.0 android/1.0", "not in the order", "platform/version"),
         ("bank/pay bank/login", '"login" in "bank/login" may be a version, or a group', "app"),
         ("bank/ios/pay", "may be a version, or a group", "app/platform"),
         (

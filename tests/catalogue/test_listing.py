@@ -1,7 +1,7 @@
 import pytest
 
 from uiscope.catalogue.layout import Layout
-from uiscope.catalogue.listing import list_catalogue
+from uiscope.catalogue.listing import list_again, list_catalogue
 from uiscope.catalogue.metadata import parse_metadata
 from uiscope.errors import InputError
 from uiscope.ids import SetId
@@ -31,6 +31,7 @@ def screens(listing):
         ("bank/Android/a.png", None, "bank/android/0:a.png"),
         ("bank/2.1/a.png", None, "bank/unknown/2.1:a.png"),
         ("bank/a.png", None, "bank/unknown/0:a.png"),
+        ("ios/2.1/a.png", None, "shots/ios/2.1:a.png"),
         ("a.png", None, "shots/unknown/0:a.png"),
         ("fastlane/screenshots/en-US/1.png", None, "shots/ios/0:en-US/1.png"),
         ("bank/2.0/ios/fastlane/screenshots/de/1.png", None, "bank/ios/2.0:de/1.png"),
@@ -76,6 +77,16 @@ def test_a_source_inside_fastlanes_folders_keeps_the_locale_in_names(tmp_path):
     for key in "1.png", "2.png":
         store.create(key, b"x")
     assert screens(list_catalogue(store)) == ["bank/ios/0:de/1.png", "bank/ios/0:de/2.png"]
+
+
+def test_listing_again_finds_a_sets_new_folder_under_a_skipped_level(listed, tmp_path):
+    earlier = listed(["en/bank/a.png"], "*/app")
+    store = open_store(tmp_path / "Shots")
+    store.create("de/bank/b.png", b"x")
+    assert screens(list_again(store, earlier, earlier.sets)) == [
+        "bank/unknown/0:b.png",
+        "bank/unknown/0:a.png",
+    ]
 
 
 def test_an_empty_catalogue_is_an_error(listed):

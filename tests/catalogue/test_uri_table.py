@@ -1,5 +1,6 @@
 import pytest
 
+from uiscope.catalogue.listing import list_catalogue
 from uiscope.catalogue.uri_table import UriTable
 from uiscope.errors import InputError
 from uiscope.ids import SetId
@@ -24,6 +25,13 @@ def test_a_file_is_found_however_the_table_spells_it(location):
         open_store(location).create(key, b"x")
     found = places(location, "uri,app\n" + "".join(f"{cell},bank\n" for cell in stored))
     assert list(found) == [f"{location}/{key}" for key in stored.values()]
+
+
+def test_of_two_rows_with_one_screen_name_the_first_keeps_it(tmp_path):
+    (tmp_path / "files.csv").write_text("uri,app\nz/home.png,bank\na/home.png,bank\n")
+    listing = list_catalogue(UriTable(f"{tmp_path}/files.csv"))
+    assert listing.sets[SetId.of("bank")].files()["home.png"].key == f"{tmp_path}/z/home.png"
+    assert [file.uri for file in listing.rejected] == [f"{tmp_path}/a/home.png"]
 
 
 def test_a_spreadsheets_table_keeps_its_versions(tmp_path):

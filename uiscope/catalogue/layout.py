@@ -22,7 +22,16 @@ _DEVICE = re.compile(
 )
 # Unlike any app's name, of which some are numbers.
 _CLEAR_VERSION = re.compile(r"v\d+|v?\d+[._-]\d.*")
-_USUAL = ("app/platform/version", "app/platform", "app/version", "app", "platform", "version", FLAT)
+_USUAL = (
+    "app/platform/version",
+    "app/platform",
+    "app/version",
+    "app",
+    "platform/version",
+    "platform",
+    "version",
+    FLAT,
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,10 @@ class Layout:
 
     def __str__(self) -> str:
         return "/".join(self.levels) or FLAT
+
+    @property
+    def skips_a_level(self) -> bool:
+        return _SKIPPED_LEVEL in self.levels
 
     def place(self, source: str, key: str) -> tuple[SetId, str] | None:
         """The set and the screen name of a file; None if it lies above the sets' folders."""

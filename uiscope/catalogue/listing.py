@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
+from posixpath import basename
 
 from uiscope.catalogue.layout import TABLE, Layout, detect_layout
 from uiscope.catalogue.packed import Packed
@@ -141,7 +142,11 @@ def list_again(source: Source, earlier: Listing, sets: Iterable[SetId], skip_uri
     """A listing that is whole for `sets`: of their folders alone, if that takes fewer requests than all."""
     roots = sorted({placed.root for key in sets for placed in earlier.sets[key]._groups})
     pages = sum(listed.size for listed in earlier.sets.values()) / _FILES_PER_REQUEST
-    if isinstance(source, UriTable) or len(roots) > max(pages, _LISTING_THREADS):
+    if (
+        isinstance(source, UriTable)
+        or earlier.layout.skips_a_level  # A set may have gained a folder anywhere.
+        or len(roots) > max(pages, _LISTING_THREADS)
+    ):
         return list_catalogue(source, earlier.layout, skip_uri)
     outermost = [
         root for root in roots if not any(root.startswith(other) for other in roots if other != root)
@@ -170,10 +175,8 @@ def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_
                 if not folder and name.lower() == METADATA_FILE:
                     metadata_keys.append(name)
                 elif not _is_clutter_name(name):
-                    by_suffix[name[name.rfind(".") :]].append(
-                        (file.key, file.size, file.stamp, file.modified)
-                    )
-            yield from (_Group(rows[0][0], Packed(rows)) for rows in by_suffix.values())
+                    by_suffix[_suffix(name)].append((file.key, file.size, file.stamp, file.modified))
+            yield from (_Group(rows[0][0], Packed(rows)) for rows in map(sorted, by_suffix.values()))
 
     if len(roots) == 1:  # In this thread, which Ctrl-C reaches.
         groups = list(groups_under(roots[0]))
@@ -186,14 +189,18 @@ def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_
 def _kind(key: str) -> tuple[str, str]:
     """What the files of a group share."""
     folder, _, name = key.rpartition("/")
-    return folder, name[name.rfind(".") :]
+    return folder, _suffix(name)
+
+
+def _suffix(name: str) -> str:
+    return name[name.rfind(".") :]
 
 
 def _sort_into_sets(
     source: Store, groups: Iterable[_Group], layout: Layout, metadata_key: str | None
 ) -> Listing:
     placed, strays = defaultdict(list), {}
-    for group in groups:
+    for group in sorted(groups, key=attrgetter("sample")):
         if place := layout.place(source.uri, group.sample):
             set_id, name = place
             placed[set_id].append(_place(group, name))
@@ -247,6 +254,8 @@ def _listing(
             )
         if rows:
             lines = [f"{key}\0{size}\0{stamp}" for key, size, stamp, _ in rows.values()]
+            if layout.levels == (TABLE,):  # There, a key does not settle its screen's name.
+                lines += [f"{key}\0{name}" for name, (key, *_) in rows.items() if name != basename(key)]
             digest = hashlib.sha256("\0".join(lines).encode()).hexdigest()[:32]
             sets[set_id] = ListedSet(digest, len(rows), groups)
     rejected = [Rejected(_as_text(source.uri_of(key)), problem) for key, problem in sorted(problems.items())]
@@ -254,17 +263,17 @@ def _listing(
 
 
 def _by_name(groups: Sequence[_Placed]) -> tuple[dict[str, _Row], dict[str, str | None]]:
-    """A set's files in key order; and for each key left out, the name that was taken, if it is text."""
+    """A set's files in key order; and for each key left out, the name that an earlier took, if it is text."""
     named = [(row, placed.name_of(row[0])) for placed in groups for row in placed.group.rows.unpack()]
     rows: dict[str, _Row] = {}
     left_out: dict[str, str | None] = {}
-    for row, name in sorted(named, key=lambda pair: pair[0][0]):
+    for row, name in named:
         key = row[0]
         if not key.isascii() and _as_text(key) != key:
             left_out[key] = None
         elif rows.setdefault(name := unicodedata.normalize("NFC", name), row) is not row:
             left_out[key] = name
-    return rows, left_out
+    return dict(sorted(rows.items(), key=itemgetter(1))), left_out
 
 
 def _is_named_as_image(key: str) -> bool:

@@ -11,8 +11,6 @@ from typing import BinaryIO
 from uiscope.errors import InputError
 from uiscope.storage.store import Listed, Missing, StorageFault
 
-_Identity = tuple[int, int]
-
 
 @dataclass(frozen=True)
 class DiskStore:
@@ -31,7 +29,7 @@ class DiskStore:
         top = self.root / folder
         with _faults("list", top):
             if top.exists():
-                above = (_identity((self.root / parent).stat()) for parent in Path(folder).parents)
+                above = (os.path.realpath(self.root / parent) for parent in Path(folder).parents)
                 yield from _walk(top, f"{folder}/" if folder else "", deep, tuple(above))
 
     def first(self, folder: str) -> str | None:
@@ -77,32 +75,28 @@ class DiskStore:
         return True
 
 
-def _walk(top: Path, top_prefix: str, deep: bool, above: tuple[_Identity, ...]) -> Iterator[Listed]:
+def _walk(top: Path, top_prefix: str, deep: bool, above: tuple[str, ...]) -> Iterator[Listed]:
     """Each folder's files come together, before those of its subfolders."""
-    folders = [(str(top), top_prefix, above)]
+    folders = [(os.path.realpath(top), top_prefix, above)]
     while folders:
         folder, prefix, ancestors = folders.pop()
+        if folder in ancestors:  # A link back up. Some mounts give every folder the same inode.
+            continue
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # Spares each `stat` the whole path.
         try:
-            if (identity := _identity(os.fstat(descriptor))) in ancestors:  # A link back up.
-                continue
             for entry in list(os.scandir(descriptor)):
                 if not entry.is_dir():
                     if file := _listed(entry, prefix):
                         yield file
                 elif deep and not entry.name.startswith(".") and entry.name != "lost+found":
-                    folders.append(
-                        (f"{folder}/{entry.name}", f"{prefix}{entry.name}/", (*ancestors, identity))
-                    )
+                    path = f"{folder.removesuffix('/')}/{entry.name}"
+                    real = os.path.realpath(path) if entry.is_symlink() else path
+                    folders.append((real, f"{prefix}{entry.name}/", (*ancestors, folder)))
         except OSError as error:  # It names only the entry.
             error.filename = f"{folder}/{error.filename}" if isinstance(error.filename, str) else folder
             raise
         finally:
             os.close(descriptor)
-
-
-def _identity(status: os.stat_result) -> _Identity:
-    return status.st_dev, status.st_ino
 
 
 def _listed(entry: os.DirEntry[str], prefix: str) -> Listed | None:
