@@ -152,7 +152,7 @@ def solve_block(sets: PackedSets, device: str | None, block: Block) -> np.ndarra
 
 def time_pairs() -> None:
     sets = PackedSets.of([vectors for _, vectors in generate()])
-    blocks = list(blocks_of(np.triu(np.ones((len(sets),) * 2, bool), 1)))
+    blocks = list(blocks_of(np.triu(np.ones((len(sets),) * 2, bool), 1), sets.sizes))
     rates, distances = {}, {}
     for device in None, "cuda":
         solve = partial(solve_block, sets, device)

@@ -164,7 +164,7 @@ def _remembered(recipe: Recipe, sentences: list[str]) -> NDArray[np.floating]:
         embedding = embed_phrase(recipe, sentences)
     _make_room(folder)
     draft = folder / secrets.token_hex(8)
-    embedding.tofile(draft)
+    draft.write_bytes(embedding.tobytes())  # `tofile` says nothing of a full disk.
     draft.replace(folder / key)
     return embedding
 

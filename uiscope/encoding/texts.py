@@ -40,6 +40,7 @@ class TextEncoder:
             from uiscope.encoding.token_tower import TokenTower
             from uiscope.encoding.towers import load_model
 
+            tokens.result()  # A tokenizer that is refused must not wait for the conversion.
             return TokenTower(load_model(recipe))
 
         with ThreadPoolExecutor(1) as beside:  # A large vocabulary loads as slowly as the tower.

@@ -75,7 +75,7 @@ class Known:
         tables: dict[str, list[SetEntry]] = {}
         for entry in manifest.sets.values():
             tables.setdefault(entry.file, []).append(entry)
-        found = [_in_use(shelves, file, entries, numbers) for file, entries in tables.items()]
+        found = list(in_threads(lambda file: _in_use(shelves, file, tables[file], numbers), tables))
         for kind, parts in numbers.items():
             pieces = [by_kind.pop(kind) for by_kind in found]
             is_used = np.zeros(len(known._parts), bool)
