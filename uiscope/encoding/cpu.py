@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,8 @@ Inputs = Sequence[Any] | NDArray[Any]
 
 # Raise this when the same network would be converted differently.
 _CONVERSION_VERSION = 5
-_REQUESTS_PER_THREAD = 2  # One runs, and one waits so that the core never does.
+_REQUESTS_PER_STREAM = 2  # One runs, and one waits so that the core never does.
+_THREADS_ON_A_LONE_BATCH = 2  # These give the same bits as one. More have not been tried.
 
 
 class CpuRunner:
@@ -43,20 +45,32 @@ class CpuRunner:
         )
         self.precision = (folder / "precision").read_text()
         self._mapped = ov.Tensor(np.memmap(folder / "compiled", np.uint8, "c"), shared_memory=True)
-        compiled = ov.Core().import_model(self._mapped, "CPU", _settings(self.precision, threads))
-        self._engine = _Engine(compiled, threads)
+        self._threads, self._batch = threads, network.cpu_batch
 
     def __call__(self, inputs: Inputs) -> NDArray[np.float32]:
-        return self._engine.first_output(inputs)
+        is_lone = len(inputs) <= self._batch and self._threads > 1
+        return (self._together if is_lone else self._side_by_side).first_output(inputs)
+
+    @cached_property
+    def _side_by_side(self) -> "_Engine":
+        return self._engine(self._threads, streams=self._threads)
+
+    @cached_property
+    def _together(self) -> "_Engine":
+        return self._engine(_THREADS_ON_A_LONE_BATCH, streams=1)
+
+    def _engine(self, threads: int, streams: int) -> "_Engine":
+        settings = _settings(self.precision, threads) | {"NUM_STREAMS": streams}
+        return _Engine(ov.Core().import_model(self._mapped, "CPU", settings), streams)
 
 
 class _Engine:
-    """Each core runs whole batches of one fixed shape, so outputs are the same however inputs arrive."""
+    """Each stream runs whole batches of one fixed shape, so outputs are the same however inputs arrive."""
 
-    def __init__(self, compiled: Any, threads: int) -> None:
+    def __init__(self, compiled: Any, streams: int) -> None:
         self._batch = compiled.input().shape[0]
         # No `AsyncInferQueue`: its Python callback can deadlock with the end of the compiled model.
-        self._requests = [compiled.create_infer_request() for _ in range(_REQUESTS_PER_THREAD * threads)]
+        self._requests = [compiled.create_infer_request() for _ in range(_REQUESTS_PER_STREAM * streams)]
         self._lock = threading.Lock()
 
     def run(self, inputs: Inputs) -> list[list[NDArray[np.float32]]]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Bounds the memory that one call takes on the device.
 _MOST_VIEWS_AT_ONCE = 256
 # Enough for fast matrix products, and few enough to stay in a core's cache.
-_TOKENS_PER_CORE = 400
+_TOKENS_PER_CORE = 200
 # On about one screen in a thousand, CLIP's first blocks magnify rounding errors some thirty times, which no
 # few samples reveal. SigLIP2 B/16 showed no such screen among 3,146.
 _DELICATE_SHARE = 0.35

@@ -70,13 +70,14 @@ class Encoder:
         return self._towers[snapshot.recipe]
 
     def _load(self, snapshot: Served) -> None:
-        """Load a recipe's towers and run each once, so that no request pays for that."""
+        """Load a recipe's towers and run each on one input and on several, so that no request has to."""
         recipe = snapshot.recipe
         if recipe.model is None or recipe in self._towers:
             return
         images, texts = ImageEncoder(recipe, threads=self._threads), text_encoder(recipe, self._threads)
         towers = _Towers(images.embed, texts.embed)
-        towers.images([shrink(screen, recipe, "android") for screen in sample_screens(1)])
-        towers.texts(["a screen"])
+        for count in 1, 5:
+            towers.images([shrink(screen, recipe, "android") for screen in sample_screens(count)])
+            towers.texts(["a screen"] * count)
         label_embeddings(recipe, CATEGORIES)
         self._towers[recipe] = towers
