@@ -1,5 +1,7 @@
 """Which colours a screen uses: a histogram over hue and tone, in which greys count for nothing."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +38,10 @@ def palette(jpeg: bytes) -> Palette:
     """The palette of a thumbnail."""
     _, shares, hues, tones = _colours(jpeg)
     return (hues * shares[:, None]).T @ tones
+
+
+remembered_palette = lru_cache(maxsize=512)(palette)
+"""For a stored set, against which one draft after another is judged."""
 
 
 def commonest_colour(jpeg: bytes, hue: int, tone: int) -> str:

@@ -17,6 +17,7 @@ from uiscope.consistency.uniformity import (
 )
 from uiscope.consistency.verdict import FEWEST_SCREENS, Judge, Verdict
 from uiscope.errors import InputError
+from uiscope.fanout import on_threads
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.peers import Standing, other_apps, standing
 from uiscope.queries.subject import Subject
@@ -146,9 +147,10 @@ def consistency(
 
 def palettes(subject: Subject, rows: Sequence[int]) -> NDArray[np.float32]:
     """(rows, hues, tones) of a subject that has pictures."""
-    from uiscope.imaging.palette import palette
+    from uiscope.imaging.palette import palette, remembered_palette
 
-    return np.stack([palette(thumbnail.jpeg) for thumbnail in subject.thumbnails(rows) if thumbnail])
+    jpegs = [thumbnail.jpeg for thumbnail in subject.thumbnails(rows) if thumbnail]
+    return np.stack(list(on_threads(remembered_palette if subject.entry else palette, jpegs)))
 
 
 def _one_row(subject: Subject, pattern: str) -> int:
