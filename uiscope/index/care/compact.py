@@ -1,45 +1,38 @@
 """Rewrite the latest snapshot into few parts that hold nothing else."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from uiscope.index.commit import apply_changes, commit
 from uiscope.index.condemned import lost_since
 from uiscope.index.distances import read_distances, write_distances
-from uiscope.index.manifest import Manifest
+from uiscope.index.manifest import Manifest, SetEntry
 from uiscope.index.parts import Ref, in_threads, open_part, write_part
-from uiscope.index.products import ROWS_PER_GROUP, Kind, row_groups
-from uiscope.index.screens import SETS_PER_FILE, NewSet, Screen, read_screens, write_sets
+from uiscope.index.products import KINDS, ROWS_PER_GROUP, Kind, row_groups
+from uiscope.index.screens import SETS_PER_FILE, NewSet, Screen, read_screens, read_tables, write_sets
 from uiscope.storage.store import Store
 
 _ROWS_PER_PART: dict[Kind, int] = {"embedding": 4096, "thumbnail": 128, "attention": 1024}
 _SMALL = 1 / 4
+_Used = dict[tuple[Kind, str], dict[str, NDArray[np.int32]]]
+"""The rows in use, in order, by kind and folder and then by part."""
 
 
 def compact(store: Store, base: Manifest) -> Manifest:
     """Commit the same sets from merged parts. A set that a writer changes meanwhile stays as they made it."""
     entries = [entry for _, entry in sorted(base.sets.items())]
-    screens = read_screens(store, entries)
-    moved = _merge_products(store, [screen for entry in entries for screen in screens[entry.id]])
+    batches = [entries[start : start + SETS_PER_FILE] for start in range(0, len(entries), SETS_PER_FILE)]
+    moved = _merge_products(store, _used_rows(store, batches))
     changes = []
     if moved or _tables_are_scattered(store, base):
-        sets = [
-            NewSet(
-                e.id,
-                [_moved(one, moved) for one in screens[e.id]],
-                e.source,
-                e.listing,
-                e.saliency,
-                e.metadata,
-            )
-            for e in entries
-        ]
-        changes = write_sets(store, base, sets)
+        for batch in batches:
+            changes += write_sets(store, base, _moved_sets(store, batch, moved))
     distances = _merge_distances(store, base)
 
     def change(latest: Manifest) -> Manifest:
@@ -51,13 +44,24 @@ def compact(store: Store, base: Manifest) -> Manifest:
     return commit(store, base.recipe, "compact", change)
 
 
-def _merge_products(store: Store, screens: list[Screen]) -> dict[Ref, Ref]:
-    """Copy the used rows out of parts that are small or have unused ones. Returns where each row went."""
-    used: dict[tuple[Kind, str], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-    for screen in screens:
-        for kind, ref in screen.products.items():
-            used[kind, ref.file.rpartition("/")[0]][ref.file].add(ref.row)
+def _used_rows(store: Store, batches: Sequence[Sequence[SetEntry]]) -> _Used:
+    used: _Used = defaultdict(dict)
+    columns = {kind: [f"{kind}_file", f"{kind}_row"] for kind in KINDS}
+    for batch in batches:
+        table = read_tables(store, batch, [name for pair in columns.values() for name in pair])
+        for kind, (file_column, row_column) in columns.items():
+            grouped = table.group_by(file_column, use_threads=False).aggregate([(row_column, "list")])
+            for file, rows in zip(
+                grouped[file_column].to_pylist(), grouped[f"{row_column}_list"], strict=True
+            ):
+                if file:
+                    parts, found = used[kind, file.rpartition("/")[0]], rows.values.to_numpy()
+                    parts[file] = np.union1d(parts.get(file, found), found)
+    return used
 
+
+def _merge_products(store: Store, used: _Used) -> dict[Ref, Ref]:
+    """Copy the used rows out of parts that are small or have unused ones. Returns where each row went."""
     moved: dict[Ref, Ref] = {}
     for (kind, folder), rows in used.items():
         sizes = dict(zip(rows, in_threads(lambda file: _count_rows(store, file), rows), strict=True))
@@ -66,7 +70,7 @@ def _merge_products(store: Store, screens: list[Screen]) -> dict[Ref, Ref]:
         if wasteful or len(small) > 1:
             chosen = {*wasteful, *small}
             for batch in _batches(
-                {file: sorted(rows[file]) for file in rows if file in chosen}, _ROWS_PER_PART[kind]
+                {file: rows[file].tolist() for file in rows if file in chosen}, _ROWS_PER_PART[kind]
             ):
                 moved |= _copy_rows(store, folder, batch, ROWS_PER_GROUP[kind])
     return moved
@@ -92,6 +96,16 @@ def _copy_rows(store: Store, folder: str, rows: dict[str, list[int]], group_size
     merged = write_part(store, folder, row_groups(pa.concat_tables(in_threads(read, rows)), group_size))
     old = [Ref(file, row) for file, wanted in rows.items() for row in wanted]
     return {ref: Ref(merged, row) for row, ref in enumerate(old)}
+
+
+def _moved_sets(store: Store, entries: Sequence[SetEntry], moved: dict[Ref, Ref]) -> list[NewSet]:
+    screens = read_screens(store, entries)
+    return [
+        NewSet(
+            e.id, [_moved(one, moved) for one in screens[e.id]], e.source, e.listing, e.saliency, e.metadata
+        )
+        for e in entries
+    ]
 
 
 def _moved(screen: Screen, moved: dict[Ref, Ref]) -> Screen:
