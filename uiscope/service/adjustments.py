@@ -1,5 +1,6 @@
-"""Two changes to Serve's replicas, for which it has no option. A deployment's constructor makes them."""
+"""Changes to Serve's replicas, for which it has no option. A deployment's constructor makes them."""
 
+import os
 from typing import Any
 
 import ray
@@ -13,6 +14,11 @@ def listen_on_node_address() -> None:
     """Serve would open the replica's gRPC port on every interface. An embedded node's address is loopback."""
     address = build_address(ray.util.get_node_ip_address(), 0)
     replica.add_port_to_grpc_server = lambda server, _: add_port_to_grpc_server(server, address)
+
+
+def give_way_to_the_ingress() -> None:
+    """Lower this thread's priority, which new ones inherit. A starved ingress would refuse requests late."""
+    os.nice(10)
 
 
 def fetch_no_empty_bodies() -> None:

@@ -21,7 +21,7 @@ from uiscope.saliency import models
 from uiscope.saliency.framing import Density
 from uiscope.saliency.overlay import grey_map, png
 from uiscope.service import limits
-from uiscope.service.adjustments import listen_on_node_address
+from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
 from uiscope.service.batching import Batcher, Model, node_cores
 from uiscope.service.messages import File, Reply, returning_errors
 from uiscope.service.questions import Question
@@ -76,6 +76,7 @@ class _Batched:
 class Saliency:
     def __init__(self, threads: int | None) -> None:
         listen_on_node_address()
+        give_way_to_the_ingress()
         self._batcher, threads = Batcher(), threads or node_cores()
         self._specs = {name: models.resolve(name) for name in ("default", *models.CLASSIC)}
         self._models = {

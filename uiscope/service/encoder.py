@@ -13,7 +13,7 @@ from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.samples import sample_screens
 from uiscope.errors import InputError
 from uiscope.queries.subject import Subject, new_subject
-from uiscope.service.adjustments import listen_on_node_address
+from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
 from uiscope.service.batching import Batcher, Model, node_cores
 from uiscope.service.following import Follower, Served, Standing
 from uiscope.service.messages import Embedded, File, Reply, answer, returning_errors
@@ -29,6 +29,7 @@ class _Towers:
 class Encoder:
     def __init__(self, index: str, threads: int | None) -> None:
         listen_on_node_address()
+        give_way_to_the_ingress()
         self._threads = threads or node_cores()
         self._towers: dict[Recipe, _Towers] = {}
         self._screens, self._texts = Batcher(), Batcher()

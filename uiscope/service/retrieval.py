@@ -4,7 +4,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from uiscope.queries.ranking import is_too_many
-from uiscope.service.adjustments import listen_on_node_address
+from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
 from uiscope.service.following import STORAGE_DOWN, Follower, Served, Standing
 from uiscope.service.messages import Embedded, Reply, answer, returning_errors
 from uiscope.service.questions import AppsQuestion, CompareQuestion, Question
@@ -17,6 +17,7 @@ _PATIENCE_SECONDS = 2.0
 class Retrieval:
     def __init__(self, index: str) -> None:
         listen_on_node_address()
+        give_way_to_the_ingress()
         self._threads = ThreadPoolExecutor(_THREADS)
         self._follower = Follower(index, _warm_up)
         self._follower.start()
