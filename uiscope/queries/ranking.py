@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from uiscope.fanout import on_threads, usable_cores
 from uiscope.index.shortlist import Shortlist
 from uiscope.transport.sets import Vectors
 
 Rows = NDArray[np.int64]
 
 _MOST_SCANNED = 200_000_000  # Numbers, which is about 260,000 screens and 40 ms.
+_ROWS_PER_TASK = 8192
 _FIRST_BATCH = 128
 _LISTED_PER_TRUSTED = 16
 _DECIMALS = 6
@@ -43,8 +45,19 @@ def ranked(
 def scanned(space: Vectors, query: NDArray[np.float32], spans: Sequence[slice]) -> Iterator[Rows]:
     """The rows in `spans`, in growing batches, each wholly nearer than the next."""
     scores = np.full(len(space), -np.inf, np.float32)
-    for span in spans:
-        np.matmul(space[span], query, out=scores[span])
+    pieces = [
+        slice(start, min(start + _ROWS_PER_TASK, span.stop))
+        for span in spans
+        for start in range(span.start, span.stop, _ROWS_PER_TASK)
+    ]
+
+    def score(turn: int) -> None:
+        for piece in pieces[turn::threads]:
+            np.vecdot(space[piece], query, out=scores[piece])
+
+    # Not BLAS's own threads: a replica has none, and they spin on while a model wants the cores.
+    threads = min(usable_cores(), len(pieces))
+    list(on_threads(score, range(threads)))
     left, size = sum(span.stop - span.start for span in spans), _FIRST_BATCH
     while left:
         rows = _best(scores, min(size, left))

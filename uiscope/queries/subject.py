@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from uiscope.catalogue.listing import METADATA_FILE, Rejected, visible_files
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import InputError, unknown
+from uiscope.fanout import on_threads
 from uiscope.ids import UNKNOWN_PLATFORM, fold
 from uiscope.index.manifest import SetEntry
 from uiscope.index.products import Thumbnail
@@ -22,6 +23,9 @@ from uiscope.transport.sets import Vectors, check_size
 if TYPE_CHECKING:
     from uiscope.encoding.images import ImageEncoder
     from uiscope.encoding.preprocess import Shrunk
+
+_DECODERS = 2  # Each may hold a gigabyte, for a picture at the pixel limit.
+_File = tuple[str, bytes | Callable[[], bytes]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,13 +109,13 @@ def files_subject(snapshot: Snapshot, paths: Sequence[Location], platform: str |
 def new_subject(
     snapshot: Snapshot,
     name: str,
-    files: Iterable[tuple[str, bytes | Callable[[], bytes]]],
+    files: Iterable[_File],
     platform: str | None = None,
     embed: Callable[[list["Shrunk"]], Vectors] | None = None,
 ) -> Subject:
     """Embed (name, bytes) pairs exactly as indexing does. Bad files are left out and go in `rejected`.
 
-    In place of bytes there may be a function that reads them, so that one file is held at a time.
+    In place of bytes there may be a function that reads them, so that few files are held at a time.
     `embed` is the recipe's image encoder, for a caller that has one loaded.
     """
     from uiscope.encoding.preprocess import shrink
@@ -123,25 +127,30 @@ def new_subject(
     if recipe.uses_frames and not platform:
         raise InputError("This index's recipe draws a device frame, so new screenshots need --platform.")
     platform = fold(platform or UNKNOWN_PLATFORM)
-    screens, shrunk, thumbnails, rejected = [], [], [], []
-    for screen, data in files:
+
+    def prepare(file: _File) -> tuple[str, "Shrunk", Thumbnail] | Rejected:
+        screen, data = file
         try:
             pixels = decode(data() if callable(data) else data)
         except BadImage as error:
-            rejected.append(Rejected(screen, str(error)))
-            continue
-        screens.append(unicodedata.normalize("NFC", screen))
-        shrunk.append(shrink(pixels, recipe, platform))
-        thumbnails.append(Thumbnail(thumbnail(pixels), pixels.shape[1], pixels.shape[0]))
-    if not screens:
+            return Rejected(screen, str(error))
+        small = Thumbnail(thumbnail(pixels), pixels.shape[1], pixels.shape[0])
+        return unicodedata.normalize("NFC", screen), shrink(pixels, recipe, platform), small
+
+    prepared = list(on_threads(prepare, files, _DECODERS))
+    rejected = [file for file in prepared if isinstance(file, Rejected)]
+    if len(rejected) == len(prepared):
         raise InputError(
             "\n".join([f"No usable screenshot in {name}.", *(f"{r.uri}: {r.reason}" for r in rejected[:5])])
         )
-    embeddings = (embed or _encoder(recipe).embed)(shrunk)
+    screens, shrunk, thumbnails = zip(
+        *(one for one in prepared if not isinstance(one, Rejected)), strict=True
+    )
+    embeddings = (embed or _encoder(recipe).embed)(list(shrunk))
     return Subject(
         name=name,
         platform=platform,
-        screens=screens,
+        screens=list(screens),
         embeddings=embeddings,
         vectors=recipe.project(embeddings),
         thumbnails=lambda rows: [thumbnails[row] for row in rows],
