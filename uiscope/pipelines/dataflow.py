@@ -27,18 +27,23 @@ _BUFFER_BYTES_PER_WORKER = 96 * 2**20
 _MOST_ATTEMPTS = 4
 
 
+_SECONDS_TO_CLOSE = 5
+
+
 def process(job: Job, work: Work, known: Known, workers: Workers) -> Generator[Outcome, None, None]:
     """Make every product that the files in `work` lack, chunk by chunk. Ray must be running."""
     beside_driver = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
     ledger = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Ledger)
     ledger = ledger.options(scheduling_strategy=beside_driver).remote(known)
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    closing = []
     try:
         dataset = _pipeline(job, work, ledger, _size_for_cluster(workers))
         for block in dataset.iter_batches(prefetch_batches=0, batch_size=None, batch_format="pyarrow"):
             for outcome in _contents(block):
-                ledger.close.remote(outcome.made)
+                closing = [ledger.close.remote(outcome.made)]
                 yield outcome
+        ray.wait(closing, timeout=_SECONDS_TO_CLOSE)  # Ray would print that the last call was killed.
     except ExecutionTimeoutError as error:
         raise Failure(f"Indexing stalled. Run again: finished work is kept. Ray says: {error}") from error
     finally:

@@ -17,7 +17,7 @@ from uiscope.errors import Failure, InputError
 from uiscope.index.manifest import read_latest
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.options import NO_SALIENCY, list_source
-from uiscope.pipelines.tasks import mapper_for, ray_mapper
+from uiscope.pipelines.tasks import mapper_for
 from uiscope.reports import studies as pages
 from uiscope.reports.raters import write_raters_folder
 from uiscope.storage.store import Location, Store, open_store
@@ -71,21 +71,22 @@ def run_classification(
             raise InputError(
                 f"{home.uri} holds indexes of another catalogue, {min(others)}. Choose another place."
             )
-    with ray_mapper(ray_address) as mapper:
-        for augment, index in zip(AUGMENTATIONS, locations, strict=True):
-            # Pruning is safe in indexes of the study's own, and keeps them to the catalogue as it is today.
-            run = index_catalogue(
-                source,
-                index,
-                recipe=recipe,
-                model=model,
-                augment=augment,
-                saliency=NO_SALIENCY,
-                layout=layout,
-                prune=True,
-            )
-            if run.failed:
-                raise Failure(f"{run.failed[0].reason} Run again: finished work is kept.")
+    for augment, index in zip(AUGMENTATIONS, locations, strict=True):
+        # Pruning is safe in indexes of the study's own, and keeps them to the catalogue as it is today.
+        run = index_catalogue(
+            source,
+            index,
+            recipe=recipe,
+            model=model,
+            augment=augment,
+            saliency=NO_SALIENCY,
+            layout=layout,
+            prune=True,
+            ray_address=ray_address,
+        )
+        if run.failed:
+            raise Failure(f"{run.failed[0].reason} Run again: finished work is kept.")
+    with mapper_for(ray_address) as mapper:
         outcome = study_classification(_samples(locations, where), seed, mapper)
     if run.rejected:
         outcome.findings.notes.append(
