@@ -15,12 +15,12 @@ import time
 from pathlib import Path
 
 import harness
-from features import attention, indexes, queries
+from features import attention, batches, indexes, queries
 from features.inputs import Inputs
 from features.measuring import Result, measure, measure_over_http
 from features.table import print_results
 
-FEATURES = indexes.FEATURES | queries.FEATURES | attention.FEATURES
+FEATURES = indexes.FEATURES | queries.FEATURES | attention.FEATURES | batches.FEATURES
 
 
 def main(features: list[str], inputs: Inputs) -> list[Result]:

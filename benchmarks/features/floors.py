@@ -69,5 +69,27 @@ def read_one_write_two(files, out):
     return work
 
 
+def all_cosines(arrays):
+    import numpy as np
+
+    vectors = np.load(f"{arrays}/vectors.npy")
+
+    def work():
+        np.matmul(vectors, vectors.T)
+
+    return work
+
+
+def decode_for_torch(folder):
+    import cv2
+    import torch
+
+    def work():
+        for path in _files(folder):
+            torch.from_numpy(cv2.imread(path))
+
+    return work
+
+
 def _files(folder):
     return [f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names]

@@ -1,6 +1,5 @@
 """Rows for the commands that make an index, copy it out and look after it."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from service_clients import Ask
 import uiscope
 from features import floors, peers
 from features.inputs import Indexed, Inputs
-from features.row import Peer, Row, Target, clear
+from features.row import Peer, Row, Target, clear, copy
 from uiscope.encoding.recipe import RECIPES
 from uiscope.index.care.collect import collect_garbage
 from uiscope.index.care.history import list_snapshots, remove
@@ -129,7 +128,7 @@ def pairs_rows(inputs: Inputs) -> Iterator[Row]:
             lambda: ["pairs", out],
             lambda: uiscope.Index.open(out).pairs(),
             numbers=lambda _: _exported(out, "pairs", inputs)["distance"].to_numpy(),
-            before=lambda: _copy(index.path, out),
+            before=lambda: copy(index.path, out),
             slow=True,
         )
 
@@ -153,10 +152,10 @@ def study_rows(inputs: Inputs) -> Iterator[Row]:
 
 def care_rows(inputs: Inputs) -> Iterator[Row]:
     def rows(index: Indexed) -> Iterator[Row]:
-        copy, name = inputs.scratch / "index", index.usual_sets(inputs.seed)[0]
+        own, name = inputs.scratch / "index", index.usual_sets(inputs.seed)[0]
 
         def row(command: str, floor: Peer, call, *more: object, **options: object) -> Row:
-            arguments = copy, *more
+            arguments = own, *more
             return Row(
                 command,
                 index.label,
@@ -166,20 +165,15 @@ def care_rows(inputs: Inputs) -> Iterator[Row]:
                 **options,
             )
 
-        manifests = Peer("parse the manifests", floors.read_manifests, copy)
-        _copy(index.path, copy)
+        manifests = Peer("parse the manifests", floors.read_manifests, own)
+        copy(index.path, own)
         yield row("snapshots", manifests, list_snapshots)
-        yield row("verify", Peer("hash the files", floors.hash_files, copy), verify)
-        yield row("gc", Peer("list and stat", floors.list_files, copy), collect_garbage)
-        yield row("remove", manifests, remove, name, before=lambda: _copy(index.path, copy), slow=True)
+        yield row("verify", Peer("hash the files", floors.hash_files, own), verify)
+        yield row("gc", Peer("list and stat", floors.list_files, own), collect_garbage)
+        yield row("remove", manifests, remove, name, before=lambda: copy(index.path, own), slow=True)
 
     yield from rows(inputs.small)
     yield from rows(inputs.large)
-
-
-def _copy(index: Path, to: Path) -> None:
-    clear(to)
-    shutil.copytree(index, to)
 
 
 def _exported(index: Path, table: str, inputs: Inputs):

@@ -47,3 +47,8 @@ class Row:
 
 def clear(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def copy(folder: Path, to: Path) -> None:
+    clear(to)
+    shutil.copytree(folder, to)
