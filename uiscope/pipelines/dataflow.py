@@ -25,8 +25,6 @@ from uiscope.pipelines.workers import Workers, live_nodes, node_name
 
 _BUFFER_BYTES_PER_WORKER = 96 * 2**20
 _MOST_ATTEMPTS = 4
-
-
 _SECONDS_TO_CLOSE = 5
 
 
