@@ -52,6 +52,7 @@ def history_rows(inputs: Inputs) -> Iterator[Row]:
             before=with_one_removed,
             slow=True,
         )
+    copy(index.path, own)
     yield Row(
         "reindex",
         f"{index.open.info().screens:,} unchanged files",
