@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from uiscope.errors import InputError
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.apps import SimilarApps, similar_apps
 from uiscope.queries.classify import Classification, classify
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 Names = str | Sequence[str]
 """One, or several."""
+Screens = tuple[str, str] | Sequence[tuple[str, str]]
+"""One (set, name), or several."""
 
 
 class Index:
@@ -72,7 +75,7 @@ class Index:
         if html:
             from uiscope.reports.retrieval import write_apps_page
 
-            write_apps_page(Path(html), self.snapshot, subject, answer, emphasis, flow)
+            write_apps_page(html, self.snapshot, subject, answer, emphasis, flow)
         return answer
 
     def compare(
@@ -94,7 +97,7 @@ class Index:
         if html:
             from uiscope.reports.retrieval import write_compare_page
 
-            write_compare_page(Path(html), first, second, answer)
+            write_compare_page(html, first, second, answer)
         return answer
 
     def consistency(
@@ -115,7 +118,7 @@ class Index:
         if html:
             from uiscope.reports.consistency import write_consistency_page
 
-            write_consistency_page(Path(html), subject, new, answer)
+            write_consistency_page(html, subject, new, answer)
         return answer
 
     def diff(
@@ -135,7 +138,7 @@ class Index:
         if html:
             from uiscope.reports.diff import write_diff_page
 
-            write_diff_page(Path(html), self.snapshot, first, second, answer)
+            write_diff_page(html, self.snapshot, first, second, answer)
         return answer
 
     def screens(
@@ -144,10 +147,10 @@ class Index:
         k: int = 10,
         *,
         image: Location | Sequence[Location] = (),
-        screen: Sequence[tuple[str, str]] = (),
+        screen: Screens = (),
         not_text: Names = (),
         not_image: Location | Sequence[Location] = (),
-        not_screen: Sequence[tuple[str, str]] = (),
+        not_screen: Screens = (),
         where: Names = (),
         fold: bool = True,
         exact: bool = False,
@@ -159,7 +162,7 @@ class Index:
         for negative, files, indexed in ((False, image, screen), (True, not_image, not_screen)):
             if paths := [files] if isinstance(files, str | PathLike) else files:
                 terms += screen_terms(snapshot, files_subject(snapshot, paths, platform), None, negative)
-            for name, pattern in indexed:
+            for name, pattern in _screen_pairs(indexed):
                 subject = indexed_subject(snapshot, snapshot.resolve(name))
                 terms += screen_terms(snapshot, subject, pattern, negative)
         terms += text_terms(snapshot.recipe, _several(text))
@@ -168,7 +171,7 @@ class Index:
         if html:
             from uiscope.reports.screens import write_screens_page
 
-            write_screens_page(Path(html), snapshot, terms, answer)
+            write_screens_page(html, snapshot, terms, answer)
         return answer
 
     def classify(
@@ -202,8 +205,15 @@ class Index:
         """Write `screens`, `sets` or `pairs` to a .parquet or .csv file."""
         from uiscope.index.exporting import export
 
-        return export(self.snapshot, table, Path(out))
+        return export(self.snapshot, table, out)
 
 
 def _several(names: Names) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
+
+
+def _screen_pairs(screens: Any) -> Sequence[tuple[str, str]]:
+    pairs = [screens] if screens and isinstance(screens[0], str) else screens
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+        raise InputError(f"An indexed screen is a (set, name) pair, not {screens!r}.")
+    return pairs

@@ -1,5 +1,6 @@
 """The one reader and writer of the tables that users bring and take away."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,6 +8,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -183,10 +185,10 @@ def _find_header(text: TextIO, source: str, required: Sequence[str]) -> tuple[st
     return delimiter, position
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(target: Path | BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file))
         writer.writerow(map(_inert, header))
         writer.writerows(map(_inert, row) for row in rows)
 

@@ -39,3 +39,11 @@ def test_bad_input_exits_2(tmp_path, cli):
     assert "no index at" in cli("info", tmp_path, status=2)
     with pytest.raises(SystemExit, match="2"):
         main(["apps", str(tmp_path), "a", "-k", "0"])
+
+
+def test_a_huge_k_gives_all_there_is(import_sets, cli):
+    index, k = import_sets({"a/ios/1": np.eye(3), "b/ios/1": np.eye(3)}), 10**30
+    assert len(cli("apps", index, "a", "-k", k)["results"]) == 1
+    assert len(cli("screens", index, "--screen", "a", "000", "--no-fold", "-k", k)["results"]) == 6
+    assert cli("pairs", index, "--nearest", k)["pairs"] == 2
+    assert len(cli("apps", index, "a", "-k", k)["results"]) == 1

@@ -156,3 +156,11 @@ index.diff("coinfold", "tallybank")
 sys.exit(bool({{"torch", "ray", "openvino"}} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_an_indexed_screen_is_one_pair_or_a_list_of_them(import_sets):
+    index = Index.open(import_sets({"ab/ios/1": np.eye(3)}))
+    assert index.screens(screen=("ab", "001")) == index.screens(screen=[("ab", "001")])
+    for bad in "ab", ("ab", "001", "002"), [("ab",)]:
+        with pytest.raises(InputError, match=r"\(set, name\) pair"):
+            index.screens(screen=bad)

@@ -7,6 +7,7 @@ dataclass is printed instead. A result with a non-zero `exit_code` attribute set
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -83,6 +84,13 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f'"{text}" is not a whole number above 0')
     return int(text)
+
+
+def local_path(text: str) -> Path:
+    """An argparse type for what cannot be on S3. `Path` alone would make a folder named `s3:` of it."""
+    if "://" in text:
+        raise argparse.ArgumentTypeError("it must be a path on this machine, not a URL")
+    return Path(text)
 
 
 def printable(text: object) -> str:

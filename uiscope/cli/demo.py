@@ -1,9 +1,8 @@
 """The `demo` command."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import Arguments, Commands, add_command, add_ray_address, say
+from uiscope.cli.command import Arguments, Commands, add_command, add_ray_address, local_path, say
 from uiscope.cli.indexes import show_index
 
 if TYPE_CHECKING:
@@ -13,7 +12,9 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     demo = add_command(commands, "demo", "Index a few apps and write a page of similar ones.", _run, _show)
     demo.add_argument("source", metavar="SOURCE", nargs="?", help="your catalogue (default: drawn apps)")
-    demo.add_argument("--out", type=Path, default="uiscope-demo", metavar="DIR", help="default: uiscope-demo")
+    demo.add_argument(
+        "--out", type=local_path, default="uiscope-demo", metavar="DIR", help="default: uiscope-demo"
+    )
     demo.add_argument("--recipe", metavar="R", help="default, fast or paper (default: fast)")
     add_ray_address(demo)
 

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uiscope.cli import train
-from uiscope.cli.command import Arguments, Commands, add_command, add_group, add_ray_address, print_table, say
+from uiscope.cli.command import (
+    Arguments,
+    Commands,
+    add_command,
+    add_group,
+    add_ray_address,
+    local_path,
+    print_table,
+    say,
+)
 from uiscope.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,16 +41,22 @@ def _register_import(commands: Commands) -> None:
     summary = "Read a tracker's exports or a public release into a data set."
     parser = add_command(commands, "import", summary, _import, _show_import)
     add = parser.add_argument
-    add("sources", metavar="SOURCE", type=Path, nargs="+", help="a study's folder, or files of fixations")
-    add("out", metavar="DATASET", type=Path, help="the folder to create")
+    add(
+        "sources",
+        metavar="SOURCE",
+        type=local_path,
+        nargs="+",
+        help="a study's folder, or files of fixations",
+    )
+    add("out", metavar="DATASET", type=local_path, help="the folder to create")
     add(
         "--images",
         metavar="PATH",
-        type=Path,
+        type=local_path,
         help="the folder of images, or the one image (default: images/)",
     )
     maps = parser.add_mutually_exclusive_group()
-    maps.add_argument("--maps", metavar="DIR", type=Path, help="grey density maps (default: maps/)")
+    maps.add_argument("--maps", metavar="DIR", type=local_path, help="grey density maps (default: maps/)")
     maps.add_argument("--no-maps", action="store_true", help="blur the fixations even where there are maps")
     add("--screen", metavar="WxH", help="the monitor's size, if the coordinates are the monitor's")
     add(
@@ -119,15 +134,16 @@ def _show_import(imported: "Imported") -> None:
 
 
 def _add_dataset_and_page(parser: argparse.ArgumentParser, page: str) -> None:
-    def page_path(text: str) -> Path:
-        path = Path(text)
-        if path.suffix.lower() in (".html", ".htm"):
-            return path
-        if path.is_file():
-            raise argparse.ArgumentTypeError(f"{path} is a file, and no HTML page")
-        return path / page
+    def page_path(text: str) -> str:
+        from uiscope.storage.output import output_in
 
-    parser.add_argument("dataset", metavar="DATASET", type=Path, help="a folder from `gaze import`")
+        if text.lower().endswith((".html", ".htm")):
+            return text
+        if Path(text).is_file():
+            raise argparse.ArgumentTypeError(f"{text} is a file, and no HTML page")
+        return output_in(text, page)
+
+    parser.add_argument("dataset", metavar="DATASET", type=local_path, help="a folder from `gaze import`")
     parser.add_argument(
         "--where",
         metavar="COLUMN=VALUE",
@@ -148,7 +164,7 @@ def _register_analyze(commands: Commands) -> None:
     parser = add_command(commands, "analyze", summary, _analyze, _show_analysis)
     _add_dataset_and_page(parser, "analysis.html")
     parser.add_argument(
-        "--boxes", metavar="FILE", type=Path, help="the screens' elements, as CSV or COCO JSON"
+        "--boxes", metavar="FILE", type=local_path, help="the screens' elements, as CSV or COCO JSON"
     )
 
 
@@ -188,9 +204,12 @@ def _evaluate(arguments: Arguments) -> "EvaluationReport":
     from uiscope.gaze.dataset import load
     from uiscope.pipelines.tasks import mapper_for
     from uiscope.reports.gaze_evaluation import report_evaluation
+    from uiscope.reports.page import page_file
     from uiscope.saliency.models import resolve
     from uiscope.studies.gaze_evaluation import plan_evaluation
 
+    if arguments.out:
+        page_file(arguments.out)  # Refused now, and not after the models have run.
     dataset = load(arguments.dataset).where(arguments.where)
     plan = plan_evaluation(dataset, [resolve(name) for name in arguments.model or _READY_MODELS])
     with mapper_for(arguments.ray_address) as mapper:
@@ -213,5 +232,5 @@ def _interval(estimate: "Estimate") -> str:
     return f"{estimate.mean:.3f}{margin}"
 
 
-def _show_page(page: Path | None) -> None:
+def _show_page(page: object) -> None:
     say(f"Open {page}" if page else "Add --out PAGE.html for the tests and pictures.")

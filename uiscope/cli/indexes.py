@@ -1,7 +1,6 @@
 """Commands that make and read out an index."""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uiscope.cli.command import (
@@ -10,6 +9,7 @@ from uiscope.cli.command import (
     add_command,
     add_index,
     add_ray_address,
+    local_path,
     positive,
     say,
     say_some,
@@ -62,7 +62,7 @@ def register(commands: Commands) -> None:
     export = add_command(commands, "export", "Write a table of an index to a file.", _export, _show_export)
     add_index(export)
     export.add_argument("table", choices=["screens", "sets", "pairs"])
-    export.add_argument("out", metavar="OUT", type=Path, help="a .parquet or .csv file")
+    export.add_argument("out", metavar="OUT", help="a .parquet or .csv file, on disk or S3")
 
     importing = add_command(commands, "import", "Index your own vectors.", _import, _show_import)
     importing.add_argument(
@@ -74,7 +74,9 @@ def register(commands: Commands) -> None:
         commands, "fetch", "Download weights ahead, for workers with no internet.", _fetch, _show_fetch
     )
     add_model_options(fetch)
-    fetch.add_argument("--to", type=Path, metavar="DIR", help="also copy the encoder to a folder for --model")
+    fetch.add_argument(
+        "--to", type=local_path, metavar="DIR", help="also copy the encoder to a folder for --model"
+    )
 
 
 def add_model_options(parser: ArgumentParser) -> None:

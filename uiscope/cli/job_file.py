@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from uiscope.catalogue.layout import Layout
-from uiscope.cli.command import Arguments
+from uiscope.cli.command import Arguments, local_path
 from uiscope.cli.indexes import add_workers
 from uiscope.cli.main import build_parser
 from uiscope.encoding.recipe import AUGMENTATIONS, RECIPES
@@ -152,7 +152,7 @@ def _convert_one(action: argparse.Action, text: str) -> object:
     # A job's working directory is on another machine, and may be a copy that goes when the job does.
     if key in _LOCATIONS and not text.startswith(("/", "s3://")):
         raise InputError(f'"{text}" must be an absolute path or an s3:// prefix.')
-    if text.startswith("s3://") and action.type is Path:
+    if text.startswith("s3://") and action.type in (Path, local_path):
         raise InputError("It must be a path that every node mounts, not an s3:// prefix.")
     if key == "layout":
         Layout.parse(text)

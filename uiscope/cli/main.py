@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from uiscope.cli.command import printable
-from uiscope.errors import UiscopeError
+from uiscope.errors import Failure, UiscopeError
 
 _COMMAND_MODULES: list[str] = [
     "demo",
@@ -43,6 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _open_closed_streams()
     arguments = build_parser().parse_args(argv)
     try:
         with redirect_stdout(sys.stderr):  # Only the answer goes to stdout, whatever libraries print.
@@ -60,6 +61,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return getattr(result, "exit_code", 0)
 
 
+def _open_closed_streams() -> None:
+    """The next file to be opened would take a closed stream's number, and get what libraries print."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+
+
 def _print(result: Any, arguments: argparse.Namespace) -> None:
     try:
         if arguments.json:
@@ -67,5 +75,7 @@ def _print(result: Any, arguments: argparse.Namespace) -> None:
         else:
             arguments.show(result)
         sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        if not isinstance(error, BrokenPipeError):  # There, a reader such as `head` has seen enough.
+            raise Failure(f"Cannot print the answer: {error.strerror}.") from error

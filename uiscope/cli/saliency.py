@@ -2,10 +2,9 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import Arguments, Commands, add_command, print_table, printable, say
+from uiscope.cli.command import Arguments, Commands, add_command, local_path, print_table, printable, say
 
 if TYPE_CHECKING:
     from uiscope.queries.saliency import Comparison
@@ -15,10 +14,10 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "saliency", "Predict where people will look on screenshots.", _run, _show)
-    parser.add_argument("files", metavar="FILE", type=Path, nargs="+", help="screenshots; two are compared")
     parser.add_argument(
-        "--out", metavar="DIR", type=Path, required=True, help="for maps, overlays and a page"
+        "files", metavar="FILE", type=local_path, nargs="+", help="screenshots; two are compared"
     )
+    parser.add_argument("--out", metavar="DIR", required=True, help="for maps, overlays and a page")
     parser.add_argument(
         "--model",
         metavar="M",
@@ -35,7 +34,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--boxes",
         metavar="CSV",
-        type=Path,
+        type=local_path,
         help="a table of x, y, width, height, and optionally name and file",
     )
 

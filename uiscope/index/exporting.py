@@ -1,10 +1,10 @@
 """Write an index's screens, sets or pairs as Parquet or CSV."""
 
-import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +18,16 @@ from uiscope.index.mapped import release
 from uiscope.index.parts import matrix_column
 from uiscope.index.screens import read_tables
 from uiscope.index.snapshot import Snapshot
+from uiscope.storage.output import OutputFile, table_starting_with
+from uiscope.storage.store import Location
 from uiscope.tables import write_csv
 
 _SETS_AT_ONCE = 128
+_IS_EXPORT = table_starting_with(
+    ["set", *SetId._fields, "screens", "source", "digest"],
+    ["set", *SetId._fields, "screen", "uri", "sha256"],
+    ["a", "b", "distance"],
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +37,13 @@ class Export:
     rows: int
 
 
-def export(snapshot: Snapshot, what: str, out: Path) -> Export:
-    """The suffix of `out` picks the format. It appears whole or not at all."""
+def export(snapshot: Snapshot, what: str, out: Location) -> Export:
+    """The suffix of `out` picks the format. It appears whole or not at all, and replaces only an export."""
     if what not in _TABLES:
         raise unknown("table", what, _TABLES)
-    if out.suffix.lower() not in (".parquet", ".csv") or out.parts[0].endswith(":"):
-        raise InputError(f"Cannot export to {out}: name a local .parquet or .csv file.")
+    if (suffix := Path(out).suffix.lower()) not in (".parquet", ".csv"):
+        raise InputError(f"Cannot export to {out}: name a .parquet or .csv file.")
+    output = OutputFile(out, _IS_EXPORT)
     if not snapshot.sets:
         raise InputError("This index has no sets.")
     sizes = []
@@ -46,14 +54,9 @@ def export(snapshot: Snapshot, what: str, out: Path) -> Export:
             sizes.append(len(table))
             yield table
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        (_write_csv if out.suffix.lower() == ".csv" else _write_parquet)(draft, batches())
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
-    return Export(snapshot.number, str(out), sum(sizes))
+    with output.open() as file:
+        (_write_csv if suffix == ".csv" else _write_parquet)(file, batches())
+    return Export(snapshot.number, output.name, sum(sizes))
 
 
 def _sets(snapshot: Snapshot, span: slice) -> pa.Table:
@@ -111,15 +114,15 @@ def _with_metadata(
     }
 
 
-def _write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:
+def _write_parquet(file: BinaryIO, tables: Iterator[pa.Table]) -> None:
     first = next(tables)
     texts = [field.name for field in first.schema if field.type == pa.string()]
-    with pq.ParquetWriter(path, first.schema, use_dictionary=texts) as writer:
+    with pq.ParquetWriter(file, first.schema, use_dictionary=texts) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 
 
-def _write_csv(path: Path, tables: Iterator[pa.Table]) -> None:
+def _write_csv(file: BinaryIO, tables: Iterator[pa.Table]) -> None:
     first = next(tables)
     rows = (
         row
@@ -127,7 +130,7 @@ def _write_csv(path: Path, tables: Iterator[pa.Table]) -> None:
         for batch in table.to_batches(1024)
         for row in zip(*map(_cells, batch.columns), strict=True)
     )
-    write_csv(path, first.column_names, rows)
+    write_csv(file, first.column_names, rows)
 
 
 def _cells(column: pa.Array) -> list[object]:

@@ -19,7 +19,9 @@ from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.options import NO_SALIENCY, list_source
 from uiscope.pipelines.tasks import mapper_for
 from uiscope.reports import studies as pages
+from uiscope.reports.page import IS_PAGE, page_file
 from uiscope.reports.raters import write_raters_folder
+from uiscope.storage.output import OutputFile, table_starting_with
 from uiscope.storage.store import Location, Store, open_store
 from uiscope.studies.classification import AUGMENTATIONS, Classification, labels_of, study_classification
 from uiscope.studies.consistency import Consistency, study_consistency
@@ -31,6 +33,7 @@ from uiscope.studies.retrieval import Retrieval, study_retrieval
 from uiscope.studies.sample import Findings, Outcome, Sample, shared_samples
 
 RATERS_FOLDER = "raters"
+_COLUMNS_TO_RECOGNISE = 3  # Later ones follow the metadata of the catalogue.
 
 
 @dataclass(frozen=True)
@@ -193,7 +196,7 @@ def _check_categories(catalogue: Source, indexes: Store, layout: str | None) -> 
 
 
 class _Output:
-    """A study's files are `NAME.html` and `NAME-TABLE.parquet`. On disk they replace an earlier run's."""
+    """A study's files: `NAME.html` and `NAME-TABLE.parquet`. On disk they replace an earlier run's."""
 
     def __init__(self, out: Location, name: str) -> None:
         self.store, self._name = open_store(out), name
@@ -202,6 +205,7 @@ class _Output:
             raise InputError(f"{self.store.uri} already holds this study. Choose another prefix.")
         if not self._on_s3 and Path(self.store.uri).is_file():
             raise InputError(f"{self.store.uri} is a file. A study needs a folder to write to.")
+        page_file(self.store.uri_of(f"{name}.html"))  # Refused now, and not after the study has run.
 
     def holds(self, prefix: str) -> bool:
         return any(file.key.startswith(prefix) for file in self.store.list())
@@ -212,13 +216,13 @@ class _Output:
         with tempfile.TemporaryDirectory() as scratch:
             draft, report = Path(scratch), f"{self._name}.html"
             write_page(draft / report, outcome)
+            earlier = {report: IS_PAGE}
             for name, table in outcome.tables.items():
-                pq.write_table(table, draft / f"{self._name}-{name}.parquet")
+                key = f"{self._name}-{name}.parquet"
+                pq.write_table(table, draft / key)
+                earlier[key] = table_starting_with(table.column_names[:_COLUMNS_TO_RECOGNISE])
             files = {file.relative_to(draft).as_posix(): file for file in sorted(draft.rglob("*.*"))}
-            for key, file in files.items():
-                if not self._on_s3:
-                    Path(self.store.uri, key).unlink(missing_ok=True)
-                if not self.store.create(key, file.read_bytes()):
-                    raise Failure(f"Another run is writing {self.store.uri}/{key}.")
-        uris = [f"{self.store.uri}/{key}" for key in files]
-        return StudyRun(f"{self.store.uri}/{report}", uris, outcome.findings)
+            outputs = [OutputFile(self.store.uri_of(key), earlier.get(key, lambda _: False)) for key in files]
+            for output, file in zip(outputs, files.values(), strict=True):
+                output.write(file.read_bytes())
+        return StudyRun(self.store.uri_of(report), [output.name for output in outputs], outcome.findings)

@@ -65,6 +65,7 @@ def similar_apps(
         raise InputError(f"k must be 1 or more, not {k}.")
     weights = emphasis.weights(query)
     candidates = _candidates(snapshot, query, all_sets, where)
+    k = min(k, max(1, len(candidates)))
     groups = candidates if all_sets else snapshot.lineage.apps[candidates]
 
     found = _stored(snapshot, query, candidates, groups, k) if weights is None and not flow else None

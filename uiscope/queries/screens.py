@@ -1,5 +1,6 @@
 """Which screens are most like these pictures and words?"""
 
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -199,7 +200,7 @@ class _Duplicates:
 def _groups(ranking: Iterator[tuple[int, float]], k: int, duplicates: _Duplicates | None) -> list[_Group]:
     """The first `k` rows that are no near-duplicate of one before them, each with those that are of it."""
     if duplicates is None:
-        return [_Group(row, distance) for row, distance in islice(ranking, k)]
+        return [_Group(row, distance) for row, distance in islice(ranking, min(k, sys.maxsize))]
     groups: list[_Group] = []
     taken: set[int] = set()
     for row, distance in ranking:

@@ -10,9 +10,11 @@ from scipy.ndimage import gaussian_filter
 from uiscope.gaze.colour import Brightness
 from uiscope.gaze.dataset import Dataset, Stimulus
 from uiscope.gaze.elements import ElementType
-from uiscope.gaze.location import Location, gaze_grid
+from uiscope.gaze.location import Location as GazeLocation
+from uiscope.gaze.location import gaze_grid
 from uiscope.reports.gaze_plots import draw_estimates
 from uiscope.reports.page import COLOURS, figure_uri, new_figure, write_page
+from uiscope.storage.store import Location
 from uiscope.studies.gaze_analysis import Analysis, analyse, analysed_stimuli
 
 _MOST_TYPES_PLOTTED = 24
@@ -26,16 +28,16 @@ _LABEL_AT = {
 
 @dataclass(frozen=True)
 class AnalysisReport(Analysis):
-    page: Path | None
+    page: Location | None
 
 
-def report_analysis(dataset: Dataset, box_file: Path | None, page: Path | None) -> AnalysisReport:
+def report_analysis(dataset: Dataset, box_file: Path | None, page: Location | None) -> AnalysisReport:
     """Analyse a study, and write its page if one is named."""
     analysis = analyse(dataset, box_file)
     return AnalysisReport(**vars(analysis), page=_write(page, analysis, dataset) if page else None)
 
 
-def _write(page: Path, analysis: Analysis, dataset: Dataset) -> Path:
+def _write(page: Location, analysis: Analysis, dataset: Dataset) -> Location:
     types = [each for each in analysis.elements.types if each.elements] if analysis.elements else []
     return write_page(
         page,
@@ -47,7 +49,7 @@ def _write(page: Path, analysis: Analysis, dataset: Dataset) -> Path:
     )
 
 
-def _location_plot(location: Location, stimuli: Sequence[Stimulus]) -> str:
+def _location_plot(location: GazeLocation, stimuli: Sequence[Stimulus]) -> str:
     aspect = float(np.clip(np.median([stimulus.height / stimulus.width for stimulus in stimuli]), 0.4, 2.2))
     figure = new_figure(10, 3.4)
     screen, shares = figure.subplots(1, 2, width_ratios=[min(1.4, 1 / aspect), 1])

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 
@@ -15,6 +14,7 @@ from uiscope.imaging.thumbnail import thumbnail
 from uiscope.reports.gaze_plots import draw_estimates
 from uiscope.reports.page import figure_uri, new_figure, write_page
 from uiscope.saliency.overlay import heat_overlay
+from uiscope.storage.store import Location
 from uiscope.studies.gaze_evaluation import BASELINE, Evaluation, Plan, evaluate, predict_gallery
 
 _PICTURE_WIDTH = 400
@@ -22,7 +22,7 @@ _PICTURE_WIDTH = 400
 
 @dataclass(frozen=True)
 class EvaluationReport(Evaluation):
-    page: Path | None
+    page: Location | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Pictures:
     is_wide: bool
 
 
-def report_evaluation(plan: Plan, page: Path | None, mapper: Mapper = in_process) -> EvaluationReport:
+def report_evaluation(plan: Plan, page: Location | None, mapper: Mapper = in_process) -> EvaluationReport:
     """Score the plan's models, and write the page if one is named."""
     evaluation = evaluate(plan, mapper)
     if page:
@@ -42,7 +42,9 @@ def report_evaluation(plan: Plan, page: Path | None, mapper: Mapper = in_process
     return EvaluationReport(**vars(evaluation), page=page)
 
 
-def _write(page: Path, evaluation: Evaluation, plan: Plan, gallery: Mapping[str, Mapping[str, Map]]) -> None:
+def _write(
+    page: Location, evaluation: Evaluation, plan: Plan, gallery: Mapping[str, Mapping[str, Map]]
+) -> None:
     metrics = {metric: label for metric, label in METRICS.items() if metric in evaluation.tests}
     write_page(
         page,

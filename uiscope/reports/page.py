@@ -6,22 +6,30 @@ Templates extend `base.html`, import macros from `parts.html`, and embed picture
 import base64
 import io
 from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from uiscope.storage.output import OutputFile, marked_with
+from uiscope.storage.store import Location
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLOURS = ("#4f46e5", "#f59e0b", "#0d9488", "#e11d48", "#64748b", "#0ea5e9", "#a855f7")
+IS_PAGE = marked_with(" · uiscope</title>".encode())
+_Location = TypeVar("_Location", bound=Location)
 
 
-def write_page(path: Path, template: str, /, **values: object) -> Path:
+def page_file(location: Location) -> OutputFile:
+    """Raises if a page may not go there."""
+    return OutputFile(location, IS_PAGE)
+
+
+def write_page(location: _Location, template: str, /, **values: object) -> _Location:
     html = _environment().get_template(template).render(values)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(html, encoding="utf-8")
-    return path
+    page_file(location).write(html.encode(errors="replace"))  # A file's name may not be UTF-8.
+    return location
 
 
 def data_uri(data: bytes, media_type: str = "image/jpeg") -> str:

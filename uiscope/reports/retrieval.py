@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from uiscope.queries.emphasis import Emphasis
 from uiscope.queries.subject import Subject, indexed_subject
 from uiscope.reports.page import write_page
 from uiscope.reports.pictures import pictures
+from uiscope.storage.store import Location
 
 _MATCHES_IN_A_STRIP = 4
 _MOST_MATCHES_SHOWN = 60
@@ -49,18 +49,18 @@ class _Neighbour:
 
 
 def write_apps_page(
-    path: Path, snapshot: Snapshot, query: Subject, answer: SimilarApps, emphasis: Emphasis, flow: bool
+    path: Location, snapshot: Snapshot, query: Subject, answer: SimilarApps, emphasis: Emphasis, flow: bool
 ) -> None:
     neighbours = [_neighbour(snapshot, query, result, emphasis, flow) for result in answer.results]
     write_page(path, "apps.html", answer=answer, neighbours=neighbours, flow=flow)
 
 
-def write_compare_page(path: Path, a: Subject, b: Subject, answer: Comparison) -> None:
+def write_compare_page(path: Location, a: Subject, b: Subject, answer: Comparison) -> None:
     pairs = _pairs(a, b, answer.matches[:_MOST_MATCHES_SHOWN])
     write_page(path, "compare.html", answer=answer, pairs=pairs, plan=_plan(a, b, answer))
 
 
-def write_demo_page(path: Path, snapshot: Snapshot, drawn: bool) -> None:
+def write_demo_page(path: Location, snapshot: Snapshot, drawn: bool) -> None:
     """A spread of the index's apps, each with its nearest. An index of one app compares that app's sets."""
     entries = list({entry.id.app: entry for entry in newest(snapshot.sets)}.values())
     sections = []

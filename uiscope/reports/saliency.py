@@ -1,5 +1,6 @@
 """Write the attention on screenshot files into a folder: a map and an overlay each, and one page."""
 
+import io
 import os
 import threading
 import unicodedata
@@ -10,26 +11,33 @@ from itertools import count
 from pathlib import Path
 from string import ascii_uppercase
 
+from PIL import PngImagePlugin
+
 from uiscope.errors import InputError
 from uiscope.fanout import on_threads, usable_cores
 from uiscope.imaging.decode import Pixels, decode, decode_file
 from uiscope.imaging.thumbnail import thumbnail
 from uiscope.queries.saliency import Attention, Comparison, Prediction, compare_designs, predict_attention
 from uiscope.queries.saliency_boxes import PlacedBox
-from uiscope.reports.page import write_page
+from uiscope.reports.page import page_file, write_page
 from uiscope.saliency import overlay
 from uiscope.saliency.models import ModelSpec, load
 from uiscope.saliency.summary import difference
+from uiscope.storage.output import OutputFile, marked_with, output_in
+from uiscope.storage.store import Location
 
 _LONGEST_STEM = 200  # bytes, which leaves room for a suffix in a file name's 255
 _MOST_FILES_AT_ONCE = 4  # Each holds several copies of its pixels.
+_PNG_HEADER_BYTES = 33
+_SIGNATURE = b"Software\0uiscope"
+_IS_MAP = marked_with(_SIGNATURE)
 
 
 @dataclass(frozen=True)
 class FileAttention(Attention):
     file: Path
-    map: Path
-    overlay: Path
+    map: str
+    overlay: str
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class SaliencyReport:
     results: list[FileAttention]
     rejected: list[Rejection]
     comparison: Comparison | None
-    page: Path
+    page: str
 
     @property
     def exit_code(self) -> int:
@@ -75,13 +83,19 @@ class _Design:
 
 
 def write_saliency(
-    files: Sequence[Path], out: Path, spec: ModelSpec, boxes: Sequence[PlacedBox] = ()
+    files: Sequence[Path], out: Location, spec: ModelSpec, boxes: Sequence[PlacedBox] = ()
 ) -> SaliencyReport:
     """Predict each file. One that cannot be used is reported, and the rest are still written."""
     if missing := [file for file in files if not file.exists()]:
         raise InputError(f"No such file: {missing[0]}.")
-    if out.exists() and not out.is_dir():
+    if Path(out).is_file():
         raise InputError(f"{out} is a file. Give a folder for the maps.")
+    titles, names = _titles(files), _OutputNames(out, protected=files)
+    pictures = [
+        [OutputFile(name, _IS_MAP) for name in names.claim(stem, ".map.png", ".overlay.png")]
+        for stem in (Path(title.replace("/", "-")).stem for title in titles)
+    ]
+    page = page_file(*names.claim("attention", ".html")).name
     predictor, predicting = load(spec), threading.Lock()
 
     def draw(file: Path) -> _Drawn | Rejection:
@@ -97,25 +111,21 @@ def write_saliency(
         )
         return _Drawn(prediction, overlay.png(grey), overlay.png(heat), thumbnail(pixels), thumbnail(heat))
 
-    names = _OutputNames(out, protected=files)
     results, rejected, designs, pair = [], [], [], []
     drawings = on_threads(draw, files, min(usable_cores(), _MOST_FILES_AT_ONCE))
-    for file, title, drawn in zip(files, _titles(files), drawings, strict=True):
+    for file, title, (grey, heat), drawn in zip(files, titles, pictures, drawings, strict=True):
         if isinstance(drawn, Rejection):
             rejected.append(drawn)
             continue
-        map_file, overlay_file = names.claim(Path(title.replace("/", "-")).stem, ".map.png", ".overlay.png")
-        out.mkdir(parents=True, exist_ok=True)
-        map_file.write_bytes(drawn.map)
-        overlay_file.write_bytes(drawn.overlay)
+        grey.write(_signed(drawn.map))
+        heat.write(_signed(drawn.overlay))
         attention = drawn.prediction.attention
-        results.append(FileAttention(**vars(attention), file=file, map=map_file, overlay=overlay_file))
+        results.append(FileAttention(**vars(attention), file=file, map=grey.name, overlay=heat.name))
         designs.append(_Design(title, attention, drawn.plain, drawn.heat))
         if len(files) == 2:
             pair.append(drawn.prediction)
     if not results:
         raise InputError("\n".join(rejection.reason for rejection in rejected))
-    (page,) = names.claim("attention", ".html")
     return SaliencyReport(spec.name, results, rejected, _write_page(page, spec, designs, pair), page)
 
 
@@ -135,7 +145,7 @@ def box_letter(position: int) -> str:
 
 
 def _write_page(
-    page: Path, spec: ModelSpec, designs: Sequence[_Design], pair: Sequence[Prediction]
+    page: str, spec: ModelSpec, designs: Sequence[_Design], pair: Sequence[Prediction]
 ) -> Comparison | None:
     comparison = change_picture = None
     if len(pair) == 2:
@@ -156,6 +166,14 @@ def _write_page(
     return comparison
 
 
+def _signed(png: bytes) -> bytes:
+    """With a text chunk after the header, by which a later run knows that it may replace the file."""
+    signed = io.BytesIO(png[:_PNG_HEADER_BYTES])
+    signed.seek(0, os.SEEK_END)
+    PngImagePlugin.putchunk(signed, b"tEXt", _SIGNATURE)
+    return signed.getvalue() + png[_PNG_HEADER_BYTES:]
+
+
 def _titles(files: Sequence[Path]) -> list[str]:
     """Each file's name, after its folder's if another file has the same."""
     uses = Counter(file.name.casefold() for file in files)
@@ -169,18 +187,18 @@ def _titles(files: Sequence[Path]) -> list[str]:
 class _OutputNames:
     """Hands out paths in a folder: none twice, even where case is ignored, and none that is an input."""
 
-    def __init__(self, folder: Path, protected: Iterable[Path]) -> None:
+    def __init__(self, folder: Location, protected: Iterable[Path]) -> None:
         self._folder = folder
         self._protected = {self._identity(path) for path in protected}
         self._taken: set[str] = set()
 
-    def claim(self, stem: str, *suffixes: str) -> list[Path]:
+    def claim(self, stem: str, *suffixes: str) -> list[str]:
         stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore")
         stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        choices = ([self._folder / (stem + suffix) for suffix in suffixes] for stem in stems)
+        choices = ([Path(self._folder, stem + suffix) for suffix in suffixes] for stem in stems)
         paths = next(paths for paths in choices if all(map(self._is_free, paths)))
         self._taken.update(map(self._folded, paths))
-        return paths
+        return [output_in(self._folder, path.name) for path in paths]
 
     def _is_free(self, path: Path) -> bool:
         is_input = path.exists() and self._identity(path) in self._protected

@@ -1,17 +1,19 @@
 """The page of a screen search."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.screens import ScreenSearch, Term
 from uiscope.reports.page import write_page
 from uiscope.reports.pictures import picture
+from uiscope.storage.store import Location
 
 _MOST_SHOWN = 300
 
 
-def write_screens_page(path: Path, snapshot: Snapshot, terms: Sequence[Term], answer: ScreenSearch) -> None:
+def write_screens_page(
+    path: Location, snapshot: Snapshot, terms: Sequence[Term], answer: ScreenSearch
+) -> None:
     shown = answer.results[:_MOST_SHOWN]
     entries = {result.set: snapshot.resolve(result.set) for result in shown}
     screens = {
