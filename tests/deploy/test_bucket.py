@@ -13,9 +13,9 @@ import pytest
 from botocore.client import BaseClient
 
 from uiscope.api import Index
+from uiscope.index.care.history import remove
 from uiscope.index.commit import SetChange
-from uiscope.pipelines.releases import note_due, write_due_reports
-from uiscope.storage.store import open_store
+from uiscope.pipelines.releases import note_due, refresh_reports
 
 CREATE_ONLY = {"Null": {"s3:if-none-match": "false"}}
 TERRAFORM = {"CHECKPOINT_DISABLE": "1"}  # Or it asks for its latest version.
@@ -89,24 +89,24 @@ def test_the_service_only_reads(policies, import_sets, index, calls):
     assert {rule["Action"] for rule in policies["service"]} == {"s3:ListBucket", "s3:GetObject"}
 
 
-@on_moto
-def test_the_indexer_commits_edits_and_reports(root, policies, import_sets, index, calls, cli, monkeypatch):
-    # Imported vectors have no pictures for a page, and any file is stored by the same request.
-    monkeypatch.setattr("uiscope.reports.release.write_release_page", lambda *_: root / "README.md")
-    import_sets(sets("a/ios/1", "b/ios/1"), index=index)
-    for command, argument in (("remove", "a"), ("lift", "a"), ("rollback", 1)):
-        cli(command, index, argument)
+def write_reports(index):
     snapshot = Index.open(index).snapshot
-    note_due(snapshot.store, [SetChange(snapshot.sets[0].id, None, snapshot.sets[0])])
-    assert len(write_due_reports(snapshot)) == 1
+    note_due(snapshot.store, [SetChange(entry.id, None, entry) for entry in snapshot.sets])
+    assert len(refresh_reports(snapshot.store).pages) == len(snapshot.sets)
+
+
+@on_moto
+def test_the_indexer_commits_edits_and_reports(policies, import_sets, index, calls, cli):
+    write_reports(import_sets(sets("a/ios/1", "a/ios/2"), index=index))
+    for command, argument in (("remove", "a/ios/1"), ("lift", "a"), ("rollback", 1)):
+        cli(command, index, argument)
     assert_exactly_enough(policies["indexer"], calls)
 
 
 @on_moto
 def test_gc_compacts_expires_and_deletes(policies, import_sets, index, calls, cli):
-    import_sets(sets("a/ios/1", "b/ios/1"), index=index)
-    open_store(index).create("reports/a/ios/1.html", b"A release report")
-    cli("remove", index, "a")
+    write_reports(import_sets(sets("a/ios/1", "a/ios/2"), index=index))
+    remove(index, "a/ios/1")  # As if the command had died before it came to the reports.
     calls.clear()
     assert cli("gc", index, "--keep-days", "0", "--grace-hours", "0")["deleted"]
     assert_exactly_enough(policies["gc"], calls)

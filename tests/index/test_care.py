@@ -1,13 +1,19 @@
+import hashlib
+import io
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from uiscope import Failure, Index, InputError
 from uiscope.index import importing
 from uiscope.index.care.collect import collect_garbage
-from uiscope.index.commit import check_create_only
-from uiscope.index.manifest import TOMBSTONE, manifest_key
+from uiscope.index.commit import check_create_only, commit
+from uiscope.index.condemned import write_condemned
+from uiscope.index.manifest import TOMBSTONE, manifest_key, require_latest
 from uiscope.storage.store import open_store
 
 NOW = ["--keep-days", "0", "--grace-hours", "0"]
@@ -61,20 +67,141 @@ def test_a_rollback_undoes_a_removal_only_once_it_is_lifted(import_sets, cli):
     assert cli("rollback", index, 1)["restored"] == ["a/ios/1"]
 
 
-def test_gc_spares_the_report_of_an_app_that_came_back(import_sets, cli):
+def condemn(store, keys):
+    listed = write_condemned(store, dict.fromkeys(keys, 0.0))
+    commit(store, require_latest(store).recipe, "gc", lambda latest: replace(latest, condemned=listed))
+
+
+def add_others_files(index):
+    """A user's files, in the index's own folders and with names as like its own as may be."""
+    table = io.BytesIO()
+    pq.write_table(pa.table({"key": ["mine"]}), table)
+    hashed = f"{hashlib.sha256(table.getvalue()).hexdigest()}.parquet"
+    store = open_store(index)
+    recipe = require_latest(store).recipe
+    folders = "screens", "thumbnails", f"embeddings/{recipe.embedding_digest}", f"distances/{recipe.digest}"
+    files = {f"{folder}/{name}": table.getvalue() for folder in folders for name in (hashed, "mine.parquet")}
+    names = (
+        "screens/app/home.png",
+        "screens/.notes.tmp",
+        f"nearest/{'0' * 64}.parquet",
+        "reports/a/ios/1.html",
+    )
+    names += (
+        "reports/a/ios/1.json",
+        "reports/a.txt",
+        "runs/20200101T000000.000Z-01234567.json",
+        "runs/due/tax",
+    )
+    files |= dict.fromkeys(names, b'{"added": ["a/ios/1"], "set": "a/ios/1"}')
+    for key, data in files.items():
+        store.create(key, data)
+    return files
+
+
+@pytest.mark.parametrize("location", ["disk", "seaweedfs"], indirect=True)
+@pytest.mark.parametrize("condemned", [False, True], ids=["new", "on an old list"])
+def test_gc_leaves_others_files_alone(import_sets, location, cli, condemned):
+    store = open_store(import_sets({"a/ios/1": vectors(0), "b/ios/1": vectors(1)}, index=location))
+    files = add_others_files(location)
+    if condemned:
+        condemn(store, files)
+    cli("remove", location, "a")
+    assert cli("gc", location)["waiting"] == 0
+    assert cli("gc", location, *NOW)["deleted"]
+    cli("gc", location, *NOW)
+    assert {key: store.read(key) for key in files} == files
+
+
+def test_pairs_reads_no_others_files(import_sets, cli):
     index = import_sets({"a/ios/1": vectors(0), "b/ios/1": vectors(1)})
-    open_store(index).create("reports/a/ios/1.html", b"report")
-    cli("remove", index, "a")
-    assert cli("gc", index)["waiting"] == 1
-    cli("lift", index, "a")
-    assert cli("gc", index, "--grace-hours", "0")["deleted"] == 0
+    add_others_files(index)
+    assert cli("pairs", index)["computed"] == 1
+
+
+def test_gc_deletes_its_own_temporary_files(import_sets, cli):
+    index = import_sets({"a/ios/1": vectors(0)})
+    folders = "screens", "manifests", "runs", "reports/a/ios"
+    for folder in folders:
+        open_store(index).create(f"{folder}/.0123456789abcdef.tmp", b"half")
+    assert cli("gc", index)["waiting"] == 0
+    cli("gc", index, *NOW)
+    assert list(index.rglob("*.tmp")) == []
+
+
+@pytest.mark.parametrize("folder", ["embeddings", "screens"])
+def test_gc_erases_a_damaged_part_of_its_own(import_sets, cli, folder):
+    index = import_sets({"a/ios/1": vectors(0)})
+    (part,) = (index / folder).rglob("*.parquet")
+    import_sets({"a/ios/1": vectors(1)})
+    part.write_bytes(part.read_bytes()[:-20])
+    assert cli("gc", index)["waiting"] == 0
+    assert cli("gc", index, "--keep-days", "0")["waiting"]
+    cli("gc", index, *NOW)
+    assert not part.exists()
+
+
+def test_gc_spares_a_condemned_part_that_a_restored_snapshot_uses(import_sets, cli):
+    index = import_sets({"a/ios/1": vectors(0)})
+    (embeddings,) = open_store(index).list("embeddings")
+    import_sets({"a/ios/1": vectors(1)})
+    condemn(open_store(index), [embeddings.key])  # As gc does while the first snapshot's table is missing.
+    cli("rollback", index, 1)
+    cli("gc", index, "--grace-hours", "0")
+    assert content(index) == {"a/ios/1": vectors(0).round(5).tolist()}
+
+
+def test_gc_takes_an_erased_set_out_of_the_lists_of_nearest_sets(import_sets, cli):
+    index = import_sets({f"{app}/ios/1": vectors(seed) for seed, app in enumerate(["a", "b", "c", "secret"])})
+    cli("pairs", index, "--nearest", 2)
+    cli("remove", index, "secret")
+    before = Index.open(index).snapshot.neighbours
+    cli("gc", index, *NOW)
+    (part,) = index.glob("nearest/*")
+    assert pq.read_table(part)["set"].to_pylist() == ["a/ios/1", "b/ios/1", "c/ios/1"]
+    np.testing.assert_equal(vars(Index.open(index).snapshot.neighbours), vars(before))
+
+
+@pytest.mark.parametrize(
+    ("location", "damage"),
+    [("seaweedfs", b""), *(("disk", it) for it in (b"", b'{"format":2,"rec', b"\0\xff", b"null", TOMBSTONE))],
+    indirect=["location"],
+)
+def test_rollback_gets_past_a_damaged_latest_manifest(import_sets, location, cli, damage):
+    for day in range(3):
+        import_sets({f"a{day}/ios/1": vectors(day)}, index=location)
+    open_store(location).replace(manifest_key(3), damage)
+    for command, *rest in ["info"], ["gc"], ["verify"], ["remove", "a0"]:
+        assert f"uiscope rollback {location}" in cli(command, location, *rest, status=1)
+    history = cli("snapshots", location)
+    assert ([row["snapshot"] for row in history["snapshots"]], history["damaged"]) == ([2, 1], [3])
+    cli("rollback", location, 3, status=1)
+
+    assert cli("rollback", location, 2)["snapshot"] == 4
+    assert content(location) == content(location, 2)
+    assert cli("snapshots", location)["damaged"] == [3]
+    assert cli("verify", location)["damaged"] == []
+    assert [row["file"] for row in cli("verify", location, "--all", status=1)["damaged"]] == [manifest_key(3)]
+    assert cli("gc", location)["oldest"] == 1
+    cli("gc", location, *NOW)
+    assert cli("verify", location, "--all")["damaged"] == []
+    assert list(content(location)) == ["a0/ios/1", "a1/ios/1"]
+
+
+def test_what_a_damaged_gc_commit_expired_stays_expired(import_sets, cli):
+    for day in range(3):
+        index = import_sets({"a/ios/1": vectors(day)})
+    (index / manifest_key(cli("gc", index, *NOW)["snapshot"])).write_bytes(b"")
+    assert "no snapshot 1" in cli("rollback", index, 1, status=2)
+    cli("rollback", index, 3)
+    assert content(index) == {"a/ios/1": vectors(2).round(5).tolist()}
+    assert cli("snapshots", index)["damaged"] == [4]
 
 
 @pytest.mark.parametrize("location", ["disk", "seaweedfs"], indirect=True)
 def test_a_removed_app_loses_its_bytes_to_gc(import_sets, location, cli):
     sets = {"secret/ios/1": vectors(0), "secret/android/1": vectors(1), "secretary/ios/1": vectors(2)}
     import_sets(sets, {"secret/ios/1": {"name": "Codename"}}, location)
-    open_store(location).create("reports/secret/ios/1.html", b"Codename")
     traces = [b"Codename", Index.open(location).snapshot.vectors[0][0].tobytes()]
     assert cli("remove", location, "Secret")["removed"] == ["secret/android/1", "secret/ios/1"]
     left = content(location)
@@ -127,7 +254,7 @@ def test_gc_keeps_stored_pairs(import_sets, cli):
 
 
 def test_a_writer_never_commits_parts_that_gc_took(import_sets, monkeypatch):
-    index, commit = import_sets({"a/ios/1": vectors(0)}), importing.commit
+    index = import_sets({"a/ios/1": vectors(0)})
     monkeypatch.setattr(importing, "commit", lambda *a: (collect_garbage(index, 0, 0), commit(*a))[1])
     with pytest.raises(Failure, match="again"):
         import_sets({"b/ios/1": vectors(1)})

@@ -1,6 +1,9 @@
+import hashlib
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -79,10 +82,31 @@ def test_two_recipes_never_meet(tmp_path):
         commit(open_store(tmp_path), Recipe.imported(8), "test", lambda base: base)
 
 
-def test_a_folder_of_other_files_is_no_place_for_an_index(tmp_path):
-    (tmp_path / "notes.txt").touch()
-    with pytest.raises(InputError, match="not an index and not empty"):
-        open_for_writing(open_store(tmp_path))
+@pytest.mark.parametrize("location", ["disk", "seaweedfs"], indirect=True)
+@pytest.mark.parametrize(
+    "key",
+    [
+        "notes.txt",
+        "screens/home.png",
+        "thumbnails/old/home.jpg",
+        "reports/q3.html",
+        "runs/1.json",
+        "projections/2025.csv",
+        f"screens/{hashlib.sha256(b'mine').hexdigest()}.parquet",
+    ],
+)
+def test_a_folder_of_other_files_is_no_place_for_an_index(location, key):
+    open_store(location).create(key, b"mine")
+    with pytest.raises(InputError, match=f"not an index and not empty .it has {key}"):
+        open_for_writing(open_store(location))
+
+
+def test_a_crashed_first_runs_files_are_accepted(tmp_path):
+    first_run = Path(__file__).with_name("format-1")
+    index = shutil.copytree(first_run, tmp_path / "index", ignore=shutil.ignore_patterns("manifests"))
+    (index / "thumbnails/.0123456789abcdef.tmp").write_bytes(b"half a part")
+    (index / ".DS_Store").touch()
+    assert open_for_writing(open_store(index)) is None
 
 
 def test_a_newer_or_damaged_manifest_is_refused(tmp_path):

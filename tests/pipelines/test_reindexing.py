@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from uiscope import Failure, Index, index_catalogue
-from uiscope.ids import SetId
 from uiscope.index.care.collect import collect_garbage
-from uiscope.pipelines import passes, reindexing, releases
+from uiscope.pipelines import passes, reindexing
 from uiscope.pipelines.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
@@ -114,11 +113,11 @@ def test_a_report_outlives_a_failure_after_the_commit(places, cli, monkeypatch):
     source, index = places
     (source / OLD / "home.png").unlink()
 
-    def fail(snapshot):
+    def fail(store):
         raise Failure("The store went away.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(reindexing, "write_due_reports", fail)
+        patch.setattr(reindexing, "refresh_reports", fail)
         cli("reindex", source, index, NOW, status=1)
     record = json.loads(max(index.glob("runs/*.json")).read_text())
     assert (record["snapshot"], record["changed"], record["error"]) == (2, [OLD], "The store went away.")
@@ -159,10 +158,6 @@ def test_embedded_ray_does_not_wait_for_gpus_that_cannot_come(places):
     (source / OLD / "home.png").touch()
     with pytest.raises(Failure, match="This machine does not have 64 free GPUs"):
         index_catalogue(source, index, workers=Workers(gpus=64))
-
-
-def test_a_report_stays_in_its_folder():
-    assert ".." not in Path(releases._report_key(SetId.of(" ..", " ..", "1"))).parts
 
 
 def test_a_job_file_runs_a_command(drawn_index, tmp_path, cli):

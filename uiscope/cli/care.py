@@ -1,6 +1,7 @@
 """Commands that look after an index."""
 
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, TypeVar
 
 from uiscope.cli.command import (
     Arguments,
@@ -9,6 +10,7 @@ from uiscope.cli.command import (
     add_index,
     positive,
     print_table,
+    printable,
     say,
     say_some,
 )
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from uiscope.index.care.collect import Collection
     from uiscope.index.care.history import Edit, History
     from uiscope.index.care.verify import Verification
+
+_Result = TypeVar("_Result")
 
 
 def register(commands: Commands) -> None:
@@ -63,18 +67,29 @@ def _snapshots(arguments: Arguments) -> "History":
 def _show_snapshots(history: "History") -> None:
     rows = [[row.snapshot, row.created, row.command, row.sets, row.screens] for row in history.snapshots]
     print_table(["snapshot", "created", "by", "sets", "screens"], rows)
+    say_some("Damaged", list(map(str, history.damaged)))
+
+
+def _refreshing_reports(arguments: Arguments, result: _Result) -> _Result:
+    """For a command after which a release report could be wrong, or show what is erased."""
+    from uiscope.pipelines.releases import refresh_reports
+    from uiscope.storage.store import open_store
+
+    for warning in refresh_reports(open_store(arguments.index)).warnings:
+        print(printable(f"uiscope: {warning}"), file=sys.stderr)
+    return result
 
 
 def _rollback(arguments: Arguments) -> "Edit":
     from uiscope.index.care.history import rollback
 
-    return rollback(arguments.index, arguments.snapshot)
+    return _refreshing_reports(arguments, rollback(arguments.index, arguments.snapshot))
 
 
 def _remove(arguments: Arguments) -> "Edit":
     from uiscope.index.care.history import remove
 
-    return remove(arguments.index, arguments.name)
+    return _refreshing_reports(arguments, remove(arguments.index, arguments.name))
 
 
 def _lift(arguments: Arguments) -> "Edit":
@@ -109,7 +124,7 @@ def _gc(arguments: Arguments) -> "Collection":
         for name in ("keep_days", "grace_hours")
         if (value := getattr(arguments, name)) is not None
     }
-    return collect_garbage(arguments.index, **given)
+    return _refreshing_reports(arguments, collect_garbage(arguments.index, **given))
 
 
 def _show_gc(result: "Collection") -> None:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -13,21 +14,13 @@ from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
 from uiscope.index.condemned import lost_since
 from uiscope.index.manifest import Manifest, SetEntry, manifest_key, projection_key, read_latest
+from uiscope.index.ownership import foreign_files
 from uiscope.storage.store import Missing, StorageFault, Store
 
 _ATTEMPTS = 30
-PART_FOLDERS = (
-    "screens",
-    "embeddings",
-    "thumbnails",
-    "attention",
-    "distances",
-    "nearest",
-    "rejects",
-    "condemned",
-)
 _PROBE = "probes/create-only"
-_FOLDERS = (*PART_FOLDERS, "manifests", "projections", "probes", "runs", "reports")
+_HARMLESS = re.compile(rf"{_PROBE}|projections/[0-9a-f]{{16}}|(.*/)?\..*")
+"""Besides parts, what may lie where a new index is made: a crashed first run's files, and hidden ones."""
 
 
 @dataclass(frozen=True)
@@ -47,23 +40,28 @@ class SetChange:
 
 def open_for_writing(store: Store) -> Manifest | None:
     """The latest manifest, or None where a new index may be made."""
-    manifest = read_latest(store)
-    if manifest is None:
-        for file in store.list():
-            if not file.key.startswith(".") and file.key.partition("/")[0] not in _FOLDERS:
-                raise InputError(
-                    f"{store.uri} is not an index and not empty (it has {file.key}). Name a new folder."
-                )
+    if manifest := read_latest(store):
+        return manifest
+    keys = (file.key for file in store.list() if not _HARMLESS.fullmatch(file.key))
+    foreign = next(foreign_files(store, keys), None)
+    if foreign and not (manifest := read_latest(store)):  # Another first run may just have committed.
+        raise InputError(f"{store.uri} is not an index and not empty (it has {foreign}). Name a new folder.")
     return manifest
 
 
-def commit(store: Store, recipe: Recipe, command: str, change: Callable[[Manifest], Manifest]) -> Manifest:
+def commit(
+    store: Store,
+    recipe: Recipe,
+    command: str,
+    change: Callable[[Manifest], Manifest],
+    read_base: Callable[[Store], Manifest | None] = read_latest,
+) -> Manifest:
     """Commit `change(latest)`, calling it again after each lost race. No change commits nothing."""
     for attempt in range(_ATTEMPTS):
-        base = read_latest(store) or Manifest(recipe)
+        base = read_base(store) or Manifest(recipe)
         check_same_recipe(store, base.recipe, recipe)
         changed = change(base)
-        if changed == base and base.number:
+        if changed == base and base.commit_id:
             return base
         check_create_only(store)
         if not base.number and recipe.projection:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from uiscope.index.condemned import read_condemned
 from uiscope.index.manifest import Manifest, SetEntry
+from uiscope.index.ownership import foreign_files
 from uiscope.index.parts import Ref, as_numpy, in_threads, list_parts, open_part, write_part
 from uiscope.index.products import KINDS, Kind, Product, Shelves
 from uiscope.storage.store import Listed, Store
@@ -81,7 +82,9 @@ class Known:
             is_used = np.zeros(len(known._parts), bool)
             for piece in pieces:
                 is_used[piece[2]] = True
-            spare = [(part, number) for part, number in parts.items() if not is_used[number]]
+            unused = [part for part, number in parts.items() if not is_used[number]]
+            foreign = set(foreign_files(store, unused))
+            spare = [(part, parts[part]) for part in unused if part not in foreign]
             known._merge(kind, [*pieces, *in_threads(lambda task: _in_part(store, *task), spare)])
         return known
 

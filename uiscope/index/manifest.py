@@ -19,6 +19,10 @@ _LAST_NUMBER = 9_999_999_999
 _MANIFEST_KEY = re.compile(r"manifests/(\d{10})\.json")
 
 
+class DamagedManifest(Failure):
+    """A manifest is there, but is not what was committed."""
+
+
 @dataclass(frozen=True)
 class SetEntry:
     """One set. `digest` is of its content, and `listing` of its files' names, sizes and stamps.
@@ -153,9 +157,12 @@ def read_latest(store: Store) -> Manifest | None:
     while number := latest_number(store):
         try:
             return read_manifest(store, number)
-        except Missing:  # A `gc` that keeps nothing may have superseded and expired it just now.
-            if latest_number(store) == number:
-                raise
+        except (Missing, DamagedManifest) as error:
+            if latest_number(store) == number:  # Else a `gc` that keeps nothing has just expired it.
+                raise DamagedManifest(
+                    f"{error} Choose a sound snapshot from `uiscope snapshots {store.uri}`, "
+                    f"and go back to it: uiscope rollback {store.uri} SNAPSHOT"
+                ) from error
     return None
 
 
@@ -166,9 +173,17 @@ def require_latest(store: Store) -> Manifest:
 
 
 def read_kept(store: Store, latest: Manifest) -> Iterator[Manifest]:
-    """The snapshots that `gc` has not expired, oldest first."""
-    yield from in_threads(lambda number: read_manifest(store, number), range(latest.oldest, latest.number))
+    """The snapshots that `gc` has not expired, oldest first, without any whose manifest is damaged."""
+    earlier = range(latest.oldest, latest.number)
+    yield from filter(None, in_threads(lambda number: read_if_sound(store, number), earlier))
     yield latest
+
+
+def read_if_sound(store: Store, number: int) -> Manifest | None:
+    try:
+        return read_manifest(store, number)
+    except (Missing, DamagedManifest):
+        return None
 
 
 def read_manifest(store: Store, number: int) -> Manifest:
@@ -198,8 +213,10 @@ def read_manifest(store: Store, number: int) -> Manifest:
         )
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError) as error:
-        raise Failure(f"The manifest {store.uri}/{manifest_key(number)} is damaged: {error!r}") from error
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DamagedManifest(
+            f"The manifest {store.uri}/{manifest_key(number)} is damaged ({error})."
+        ) from error
 
 
 @lru_cache(maxsize=4)

@@ -7,6 +7,7 @@ from uiscope.index.commit import SetChange, open_for_writing
 from uiscope.index.manifest import Manifest
 from uiscope.pipelines.passes import Pass
 from uiscope.pipelines.races import starting_over
+from uiscope.pipelines.releases import refresh_reports
 from uiscope.pipelines.runs import IndexRun, Plan, Request
 from uiscope.pipelines.workers import Workers
 from uiscope.storage.store import Location, open_store
@@ -32,7 +33,10 @@ def index_catalogue(
 
 def run_index(request: Request) -> IndexRun:
     with ExitStack() as stack:
-        return catch_up(request, IndexRun(), stack)
+        run = catch_up(request, IndexRun(), stack)
+    if run.added or run.changed or run.pruned:
+        run.warnings += refresh_reports(open_store(request.index)).warnings
+    return run
 
 
 def catch_up(

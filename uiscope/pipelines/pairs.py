@@ -12,6 +12,7 @@ from uiscope.index.condemned import lost_since, read_condemned
 from uiscope.index.distances import distances_folder, read_distances, write_distances
 from uiscope.index.manifest import Manifest, NearestEntry
 from uiscope.index.neighbours import Neighbours, write_neighbours
+from uiscope.index.ownership import foreign_files
 from uiscope.index.parts import list_parts
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.nearest import is_current, renew
@@ -75,6 +76,7 @@ def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
     store, own = snapshot.store, snapshot.manifest.distances
     unusable = {*own, *read_condemned(store, snapshot.manifest)}
     spare = [file for file in list_parts(store, distances_folder(snapshot.recipe)) if file not in unusable]
+    spare = sorted(set(spare).difference(foreign_files(store, spare)))
     matrix, files = read_distances(store, [*own, *spare], [entry.digest for entry in snapshot.sets])
     unsolved = np.triu(np.isnan(matrix))
     computed = int(unsolved.sum())

@@ -13,8 +13,7 @@ from uiscope.index.manifest import Manifest, latest_number, require_latest
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.indexing import catch_up
 from uiscope.pipelines.pairs import solve_pairs
-from uiscope.pipelines.races import starting_over
-from uiscope.pipelines.releases import note_due, write_due_reports
+from uiscope.pipelines.releases import note_due, refresh_reports
 from uiscope.pipelines.runs import IndexRun, Request
 from uiscope.storage.store import Store, open_store
 
@@ -59,9 +58,9 @@ def _run_stages(request: Request, store: Store, run: ReindexRun, stack: ExitStac
         run.snapshot, run.pairs_computed = pairs.snapshot, pairs.computed
     stack.close()  # Reports need no workers, so let them go.
     with run.timing("reports"):
-        run.reports = starting_over(
-            store, require_latest(store), lambda base: write_due_reports(Snapshot(store, base))
-        )
+        refreshed = refresh_reports(store)
+    run.reports = refreshed.pages
+    run.warnings += refreshed.warnings
 
 
 def _write_record(store: Store, run: ReindexRun) -> None:

@@ -1,62 +1,171 @@
-"""Release reports. Each is noted as due before its set is committed, so that no crash loses one."""
+"""Keep release reports true to the latest snapshot.
+
+A report is made from a set and the version before it. It is written again when either changes, and deleted
+with its set. Each is noted as due before its set is committed, so that no crash loses one.
+"""
 
 import hashlib
-import json
 import re
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from uiscope.ids import SetId
+from uiscope.index.care.collect import KEEP_DAYS
 from uiscope.index.commit import SetChange
-from uiscope.index.manifest import SetEntry
+from uiscope.index.manifest import Manifest, latest_number, require_latest
 from uiscope.index.parts import in_threads
+from uiscope.index.report_files import (
+    REPORT_NAME,
+    Origin,
+    put_report_file,
+    read_origin,
+    report_files,
+    report_stem,
+)
 from uiscope.index.snapshot import Snapshot
-from uiscope.storage.store import Store
+from uiscope.pipelines.races import starting_over
+from uiscope.storage.store import Listed, Missing, Store
 
-_DUE = "runs/due"
-_SECONDS_TO_COMMIT = 7 * 86_400  # An older note, of a set that never came, is a dead run's.
+_DUE, _NOTE_TEXT = "runs/due", b"due"
+_NOTE_NAME = re.compile(rf"{_DUE}/[0-9a-f]{{32}}")
+_CHECKED = "runs/.checked-reports"
+"""A hash for each file in `reports/` that needed no change, so that it is not read on every run."""
+
+
+@dataclass
+class Refreshed:
+    """The URIs of the pages written, and a warning for each file that was in a report's way."""
+
+    pages: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def note_due(store: Store, changes: Sequence[SetChange]) -> None:
     entries = [change.after for change in changes if change.after and change.brings_screens]
-    list(in_threads(lambda entry: store.replace(_note(entry), b"due"), entries))
+    _write_notes(store, (_note(str(entry.id), entry.digest) for entry in entries))
 
 
-def write_due_reports(snapshot: Snapshot) -> list[str]:
-    """Write every report that is due on a set of `snapshot`, and return the pages' URIs."""
-    store, pages = snapshot.store, []
-    notes = list(store.list(_DUE))
-    entries = {_note(entry): entry for entry in snapshot.sets} if notes else {}
+def refresh_reports(store: Store) -> Refreshed:
+    """Write the reports that are due or outdated, and delete those of sets that are gone."""
+    pages: set[str] = set()
+
+    def attempt(base: Manifest) -> Refreshed | None:
+        if not any(True for folder in ("reports", _DUE) for _ in store.list(folder)):
+            return Refreshed()
+        snapshot = Snapshot(store, base)
+        origins = _origins(snapshot)
+        outdated = _outdated_files(store, origins)
+        if outdated and latest_number(store) != base.number:
+            return None  # They may be right for the newer snapshot.
+        _retire(store, outdated, origins)
+        written = _write_due(snapshot, origins.values())
+        pages.update(written.pages)
+        if written.pages and latest_number(store) != base.number:
+            return None  # A set may have been removed while its pictures were being written.
+        return Refreshed(sorted(pages), written.warnings)
+
+    return starting_over(store, require_latest(store), attempt)
+
+
+def _origins(snapshot: Snapshot) -> dict[str, Origin]:
+    """What each set's report must be made from, by the report's stem."""
+    from uiscope.queries.release import previous_version
+
+    return {
+        report_stem(entry.id): Origin.of(entry, previous_version(snapshot, entry)) for entry in snapshot.sets
+    }
+
+
+def _outdated_files(store: Store, origins: dict[str, Origin]) -> dict[str, Origin]:
+    """The report files that were made from anything else than `origins`, and from what."""
+
+    def wanted(file: Listed) -> Origin | None:
+        return origins.get(file.key.rpartition(".")[0])
+
+    def if_outdated(file: Listed) -> Origin | None:
+        try:
+            origin = read_origin(store, file.key)
+        except Missing:
+            return None
+        return None if origin == wanted(file) else origin
+
+    hashes = {
+        file: _hash(repr((file.key, file.size, file.stamp, wanted(file))))
+        for file in store.list("reports")
+        if REPORT_NAME.fullmatch(file.key)
+    }
+    try:
+        checked = set(store.read(_CHECKED).decode(errors="replace").split())
+    except Missing:
+        checked = set()
+    unchecked = [file for file in hashes if hashes[file] not in checked]
+    found = zip(unchecked, in_threads(if_outdated, unchecked), strict=True)
+    outdated = {file.key: origin for file, origin in found if origin}
+    if (settled := {hashes[file] for file in hashes if file.key not in outdated}) != checked:
+        store.replace(_CHECKED, "\n".join(settled).encode())
+    return outdated
+
+
+def _retire(store: Store, outdated: dict[str, Origin], origins: dict[str, Origin]) -> None:
+    """Note each report as due. One whose set is gone is deleted, and its note waits for a rollback."""
+    now = {key: origins.get(key.rpartition(".")[0]) for key in outdated}
+    due = {now[key] or origin for key, origin in outdated.items()}
+    _write_notes(store, {_note(origin.set, origin.digest) for origin in due})
+    list(in_threads(store.delete, [key for key in outdated if now[key] is None]))
+
+
+def _write_due(snapshot: Snapshot, origins: Iterable[Origin]) -> Refreshed:
+    store, written = snapshot.store, Refreshed()
+    notes = [file for file in store.list(_DUE) if _NOTE_NAME.fullmatch(file.key)]
+    by_note = {_note(it.set, digest): it for it in origins for digest in (it.digest, None)} if notes else {}
     for note in notes:
-        if note.key in entries:
-            pages.append(_write_report(snapshot, entries[note.key]))
-        if note.key in entries or note.modified < time.time() - _SECONDS_TO_COMMIT:
-            store.delete(note.key)
-    return sorted(pages)
+        if origin := by_note.get(note.key):
+            files = _render(snapshot, origin)
+            taken = [key for key, content in files.items() if not put_report_file(store, key, content)]
+            written.pages += [store.uri_of(key) for key in files if key.endswith(".html") and not taken]
+            written.warnings += [
+                f"{store.uri_of(key)} is not uiscope's. Move it, and the next run puts the report there."
+                for key in taken
+            ]
+            if not taken:
+                store.delete(note.key)
+        elif note.modified < time.time() - KEEP_DAYS * 86_400 and _is_note(store, note.key):
+            store.delete(note.key)  # Its set never came, or never came back.
+    return written
 
 
-def _note(entry: SetEntry) -> str:
-    return f"{_DUE}/{hashlib.sha256(f'{entry.id}/{entry.digest}'.encode()).hexdigest()[:32]}"
-
-
-def _report_key(set_id: SetId) -> str:
-    """Without its suffix. An id may hold `..`, which must not lead out of the folder."""
-    return "reports/" + "/".join(re.sub(r"^\.", "%2e", part) for part in set_id)
-
-
-def _write_report(snapshot: Snapshot, entry: SetEntry) -> str:
+def _render(snapshot: Snapshot, origin: Origin) -> dict[str, bytes]:
     from uiscope.queries.release import previous_version, release
     from uiscope.queries.subject import indexed_subject
     from uiscope.reports.release import write_release_page
 
-    before = previous_version(snapshot, entry)
-    subjects = indexed_subject(snapshot, before) if before else None, indexed_subject(snapshot, entry)
-    answer, key = release(snapshot, *subjects), _report_key(entry.id)
-    snapshot.store.replace(f"{key}.json", json.dumps(asdict(answer), indent=2).encode())
+    entry = snapshot.manifest.sets[SetId(*origin.set.split("/"))]
+    previous = previous_version(snapshot, entry)
+    before, new = indexed_subject(snapshot, previous) if previous else None, indexed_subject(snapshot, entry)
+    answer = release(snapshot, before, new)
     with tempfile.TemporaryDirectory() as scratch:
-        page = write_release_page(Path(scratch, "release.html"), snapshot, *subjects, answer)
-        snapshot.store.replace(f"{key}.html", page.read_bytes())
-    return snapshot.store.uri_of(f"{key}.html")
+        page = write_release_page(Path(scratch, "release.html"), snapshot, before, new, answer).read_bytes()
+    return report_files(origin, asdict(answer), page)
+
+
+def _write_notes(store: Store, keys: Iterable[str]) -> None:
+    list(in_threads(lambda key: store.replace(key, _NOTE_TEXT), keys))
+
+
+def _is_note(store: Store, key: str) -> bool:
+    try:
+        return store.read(key) == _NOTE_TEXT
+    except Missing:
+        return False
+
+
+def _note(name: str, digest: str | None) -> str:
+    """Without a digest, it stands for the set in any state."""
+    return f"{_DUE}/{_hash(f'{name}/{digest}')}"
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

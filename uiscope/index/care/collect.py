@@ -1,6 +1,7 @@
 """`gc`: compact, expire old snapshots, and delete what nothing uses, safely beside readers and writers."""
 
 import time
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -8,9 +9,11 @@ from uiscope.errors import InputError
 from uiscope.ids import SetId
 from uiscope.index.care.compact import compact
 from uiscope.index.care.references import referenced_files
-from uiscope.index.commit import PART_FOLDERS, commit
+from uiscope.index.care.traces import redact_records
+from uiscope.index.commit import commit
 from uiscope.index.condemned import read_condemned, write_condemned
-from uiscope.index.manifest import TOMBSTONE, Manifest, manifest_key, read_kept, require_latest
+from uiscope.index.manifest import TOMBSTONE, Manifest, manifest_key, read_if_sound, read_kept, require_latest
+from uiscope.index.ownership import PART_NAME, TEMPORARY_NAME, foreign_files
 from uiscope.index.parts import in_threads
 from uiscope.storage.store import Listed, Location, Store, open_store
 
@@ -34,74 +37,75 @@ def collect_garbage(
 ) -> Collection:
     """Keep every snapshot that was the latest within `keep_days`, and every part that is younger.
 
-    All else is condemned in a commit, and deleted once it has been so for `grace_hours`.
+    All else is condemned in a commit, and deleted once it has been so for `grace_hours`. Files that
+    uiscope did not write are left alone.
     """
     if not (keep_days >= 0 and grace_hours >= 0):
         raise InputError("The days to keep and the hours of grace must be 0 or more.")
     store = open_store(index)
     recipe = compact(store, require_latest(store)).recipe
     files: dict[str, Listed] = {}
+    condemned: dict[str, float] = {}
+    expired_sets: set[SetId] = set()
+    kept: list[Manifest] = []
 
     def condemn(latest: Manifest) -> Manifest:
-        nonlocal files
+        nonlocal files, condemned, expired_sets, kept
         now = time.time()
-        files = {file.key: file for file in store.list()}
-        kept = _kept(store, latest, now - keep_days * 86_400)
-        unused = _unused(store, kept, files, now - keep_days * 86_400)
+        files = {file.key: file for file in store.list() if not _is_tombstone(file)}
+        expired_sets, kept = _split_history(store, latest, now - keep_days * 86_400)
         earlier = read_condemned(store, latest)
-        # A part stays condemned. A report's name comes back with its app, and then it is in use again.
-        pardoned = {key for key in earlier if key.startswith("reports/") and key not in unused}
-        if unused <= earlier.keys() and not pardoned & files.keys():
+        garbage = _garbage(store, kept, files, earlier, now - keep_days * 86_400)
+        condemned = {key: earlier.get(key, now) for key in sorted(garbage)}
+        if garbage == earlier.keys() & files.keys():
             return replace(latest, oldest=kept[0].number)
-        standing = {
-            key: at for key, at in earlier.items() if _holds_data(files.get(key)) and key not in pardoned
-        }
-        since = dict.fromkeys(unused, now) | standing
-        return replace(latest, oldest=kept[0].number, condemned=write_condemned(store, since))
+        return replace(latest, oldest=kept[0].number, condemned=write_condemned(store, condemned))
 
     manifest = commit(store, recipe, "gc", condemn)
-    condemned = {
-        key: at for key, at in read_condemned(store, manifest).items() if _holds_data(files.get(key))
-    }
-    due = [key for key, at in condemned.items() if at <= time.time() - grace_hours * 3600]
-    list(in_threads(lambda key: _delete(store, key), due))
+    kept_sets = {key for each in kept for key in each.sets}
+    redact_records(store, files, expired_sets, kept_sets, manifest.oldest)
+    due = {key for key, at in condemned.items() if at <= time.time() - grace_hours * 3600}
+    manifests = due & _expired_manifests(files, manifest.oldest).keys()
+    # Emptied first, so that none that can be read lacks a part. A freed number could be won by a slow writer.
+    list(in_threads(lambda key: store.replace(key, TOMBSTONE), manifests))
+    list(in_threads(store.delete, due - manifests))
     freed = sum(files[key].size for key in due)
     return Collection(manifest.number, manifest.oldest, len(due), freed, len(condemned) - len(due))
 
 
-def _kept(store: Store, latest: Manifest, cutoff: float) -> list[Manifest]:
-    """The last snapshot that was made before `cutoff`, and all since."""
+def _split_history(store: Store, latest: Manifest, cutoff: float) -> tuple[set[SetId], list[Manifest]]:
+    """The sets of the snapshots that expire; and the last snapshot made before `cutoff`, with all since."""
+    expired_sets: set[SetId] = set()
     kept: list[Manifest] = []
     for manifest in read_kept(store, latest):
         if datetime.fromisoformat(manifest.created).timestamp() <= cutoff:
+            expired_sets.update(*(each.sets for each in kept))
             kept.clear()
         kept.append(manifest)
-    return kept
+    return expired_sets, kept
 
 
-def _unused(store: Store, kept: list[Manifest], files: dict[str, Listed], cutoff: float) -> set[str]:
-    used = referenced_files(store, kept)
-    expired = {manifest_key(number) for number in range(1, kept[0].number)}
-    removals = [rule for rule in kept[-1].exclusions if rule.digest is None]
+def _garbage(
+    store: Store, kept: list[Manifest], files: dict[str, Listed], condemned: Container[str], cutoff: float
+) -> set[str]:
+    """The files that no kept snapshot uses, and that uiscope is sure to have written.
 
-    def is_unused(file: Listed) -> bool:
-        folder, _, rest = file.key.partition("/")
-        if folder == "reports":  # Named `app/platform/version.*`, with screens in them.
-            return any(rule.names(SetId.of(*rest.rpartition(".")[0].split("/")[:3])) for rule in removals)
-        # A young part that no snapshot has may be a running writer's, or serve a crashed one's rerun.
-        return file.key in expired or (
-            folder in PART_FOLDERS and file.key not in used and file.modified <= cutoff
-        )
-
-    return {key for key, file in files.items() if _holds_data(file) and is_unused(file)}
-
-
-def _holds_data(file: Listed | None) -> bool:
-    return file is not None and not (file.key.startswith("manifests/") and file.size == len(TOMBSTONE))
+    To be `condemned` already is no proof of that, since the first release listed others' files too.
+    """
+    used = referenced_files(store, kept, needed={entry.file for entry in kept[-1].sets.values()})
+    # A young part that no snapshot has may be a running writer's, or serve a crashed one's rerun.
+    unused = {key for key in files.keys() - used if files[key].modified <= cutoff or key in condemned}
+    expired, parts = _expired_manifests(files, kept[0].number), set(filter(PART_NAME.fullmatch, unused))
+    if unproven := set(foreign_files(store, parts)):
+        # Damage may have cost a part its footer. Then the snapshots that used it vouch for it.
+        manifests = in_threads(lambda number: read_if_sound(store, number), expired.values())
+        unproven -= referenced_files(store, filter(None, manifests))
+    return {*expired, *(parts - unproven), *filter(TEMPORARY_NAME.fullmatch, unused)}
 
 
-def _delete(store: Store, key: str) -> None:
-    if key.startswith("manifests/"):
-        store.replace(key, TOMBSTONE)  # A freed number could be won by a writer that has slept since.
-    else:
-        store.delete(key)
+def _expired_manifests(files: dict[str, Listed], oldest: int) -> dict[str, int]:
+    return {key: number for number in range(1, oldest) if (key := manifest_key(number)) in files}
+
+
+def _is_tombstone(file: Listed) -> bool:
+    return file.key.startswith("manifests/") and file.size == len(TOMBSTONE)

@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from uiscope.index.care.traces import sources_without_removed
 from uiscope.index.commit import apply_changes, commit
 from uiscope.index.condemned import lost_since
 from uiscope.index.distances import read_distances, write_distances
-from uiscope.index.manifest import Manifest, SetEntry
+from uiscope.index.manifest import Manifest, NearestEntry, SetEntry
+from uiscope.index.neighbours import read_neighbours, write_neighbours
 from uiscope.index.parts import Ref, in_threads, open_part, write_part
 from uiscope.index.products import KINDS, ROWS_PER_GROUP, Kind, row_groups
 from uiscope.index.screens import SETS_PER_FILE, NewSet, Screen, read_screens, read_tables, write_sets
@@ -33,12 +35,20 @@ def compact(store: Store, base: Manifest) -> Manifest:
     if moved or _tables_are_scattered(store, base):
         for batch in batches:
             changes += write_sets(store, base, _moved_sets(store, batch, moved))
-    distances = _merge_distances(store, base)
+    distances, nearest = _merge_distances(store, base), _trim_nearest(store, base, entries)
+    sources = sources_without_removed(store, base)
 
     def change(latest: Manifest) -> Manifest:
+        def stand(*files: str | None) -> bool:
+            return not lost_since(store, base, latest, [file for file in files if file])
+
         changed = apply_changes(store, base, latest, changes)
-        if latest.distances == base.distances and not lost_since(store, base, latest, distances):
-            return replace(changed, distances=distances)
+        if latest.distances == base.distances and stand(*distances):
+            changed = replace(changed, distances=distances)
+        if nearest and latest.nearest == base.nearest and stand(nearest.file):
+            changed = replace(changed, nearest=nearest)
+        if latest.sources == base.sources and stand(*(source.rejects for source in sources.values())):
+            changed = replace(changed, sources=sources)
         return changed
 
     return commit(store, base.recipe, "compact", change)
@@ -130,6 +140,18 @@ def _merge_distances(store: Store, base: Manifest) -> tuple[str, ...]:
     return (
         (write_distances(store, base.recipe, digests, left, right, matrix[left, right]),) if len(left) else ()
     )
+
+
+def _trim_nearest(store: Store, base: Manifest, entries: Sequence[SetEntry]) -> NearestEntry | None:
+    """New lists of nearest sets, if the stored ones name a set that is gone."""
+    if base.nearest is None:
+        return None
+    with open_part(store, base.nearest.file) as part:
+        named = part.read(["set"], use_threads=False)["set"].to_pylist()
+    if set(named) <= set(map(str, base.sets)):
+        return None
+    lists = read_neighbours(store, base.nearest.file, entries)
+    return replace(base.nearest, file=write_neighbours(store, entries, lists))
 
 
 def _count_rows(store: Store, file: str) -> int:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from uiscope.errors import InputError, unknown
 from uiscope.ids import fold
+from uiscope.index.care.recovery import latest_or_stand_in
 from uiscope.index.commit import commit
 from uiscope.index.manifest import Exclusion, Manifest, read_kept, read_manifest, require_latest
-from uiscope.storage.store import Location, open_store
+from uiscope.storage.store import Location, Store, open_store
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,10 @@ class SnapshotSummary:
 
 @dataclass(frozen=True)
 class History:
-    """Newest first."""
+    """Newest first. `damaged` are the numbers of kept snapshots whose manifests cannot be read."""
 
     snapshots: list[SnapshotSummary]
+    damaged: list[int]
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,14 @@ class Edit:
 
 def list_snapshots(index: Location) -> History:
     store = open_store(index)
-    summaries = [
-        SnapshotSummary(kept.number, kept.created, kept.command, len(kept.sets), kept.screens)
-        for kept in read_kept(store, require_latest(store))
-    ]
-    return History(summaries[::-1])
+    latest = latest_or_stand_in(store)
+    summaries = {
+        kept.number: SnapshotSummary(kept.number, kept.created, kept.command, len(kept.sets), kept.screens)
+        for kept in read_kept(store, latest)
+        if kept.commit_id
+    }
+    damaged = [number for number in range(latest.number, latest.oldest - 1, -1) if number not in summaries]
+    return History(list(summaries.values())[::-1], damaged)
 
 
 def remove(index: Location, name: str) -> Edit:
@@ -63,7 +68,7 @@ def remove(index: Location, name: str) -> Edit:
 def rollback(index: Location, number: int) -> Edit:
     """Commit the content of an earlier snapshot. Later runs leave out what this undoes, until it changes.
 
-    What was removed stays so, until it is lifted.
+    What was removed stays so, until it is lifted. This is the one commit that can follow a damaged manifest.
     """
     store = open_store(index)
 
@@ -82,7 +87,7 @@ def rollback(index: Location, number: int) -> Edit:
         exclusions = tuple(dict.fromkeys([*standing, *undone]))
         return replace(past, exclusions=exclusions, oldest=latest.oldest, condemned=latest.condemned)
 
-    return _edit(index, "rollback", change)
+    return _edit(index, "rollback", change, latest_or_stand_in)
 
 
 def lift(index: Location, name: str) -> Edit:
@@ -105,16 +110,21 @@ def _folded(name: str) -> str:
     return "/".join(parts)
 
 
-def _edit(index: Location, command: str, change: Callable[[Manifest], Manifest]) -> Edit:
+def _edit(
+    index: Location,
+    command: str,
+    change: Callable[[Manifest], Manifest],
+    read_base: Callable[[Store], Manifest] = require_latest,
+) -> Edit:
     store = open_store(index)
-    before = require_latest(store)
+    before = read_base(store)
 
     def remembering(latest: Manifest) -> Manifest:
         nonlocal before
         before = latest
         return change(latest)
 
-    after = commit(store, before.recipe, command, remembering)
+    after = commit(store, before.recipe, command, remembering, read_base)
     return Edit(
         snapshot=after.number,
         removed=sorted(map(str, before.sets.keys() - after.sets.keys())),

@@ -1,27 +1,37 @@
 """Which files, and which of their rows, snapshots use."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable
 
+from uiscope.errors import Failure
 from uiscope.index.manifest import Manifest, SetEntry, projection_key
+from uiscope.index.parts import in_threads
 from uiscope.index.products import KINDS
 from uiscope.index.screens import read_tables
-from uiscope.storage.store import Store
-
-_SETS_AT_ONCE = 2048
+from uiscope.storage.store import Missing, StorageFault, Store
 
 
-def referenced_files(store: Store, manifests: Iterable[Manifest]) -> set[str]:
+def referenced_files(store: Store, manifests: Iterable[Manifest], needed: Container[str] = ()) -> set[str]:
+    """A damaged or missing screens table is an error if it is `needed`. Else it points to no product."""
     files: set[str | None] = set()
-    entries: dict[tuple[str, int], SetEntry] = {}
+    entries: dict[str, dict[int, SetEntry]] = defaultdict(dict)
     for manifest in manifests:
         files |= {*manifest.distances, *(source.rejects for source in manifest.sources.values())}
         if manifest.recipe.projection:
             files.add(projection_key(manifest.recipe.projection.digest))
         files |= {manifest.condemned, manifest.nearest.file if manifest.nearest else None}
-        entries |= {(entry.file, entry.row_group): entry for entry in manifest.sets.values()}
+        for entry in manifest.sets.values():
+            entries[entry.file][entry.row_group] = entry
 
-    ordered = [entry for _, entry in sorted(entries.items())]
-    for start in range(0, len(ordered), _SETS_AT_ONCE):
-        table = read_tables(store, ordered[start : start + _SETS_AT_ONCE], [f"{kind}_file" for kind in KINDS])
-        files.update(*(column.unique().to_pylist() for column in table.columns))
-    return {file for file in files if file} | {entry.file for entry in ordered}
+    def products(file: str) -> set[str | None]:
+        try:
+            table = read_tables(store, list(entries[file].values()), [f"{kind}_file" for kind in KINDS])
+        except Failure as error:
+            may_be_sound = isinstance(error, StorageFault) and not isinstance(error, Missing)
+            if may_be_sound or file in needed:
+                raise
+            return set()
+        return {product for column in table.columns for product in column.unique().to_pylist()}
+
+    files.update(entries, *in_threads(products, entries))
+    return {file for file in files if file}

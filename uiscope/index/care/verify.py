@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from uiscope.index.care.references import referenced_files
-from uiscope.index.manifest import read_kept, require_latest
+from uiscope.index.manifest import manifest_key, read_kept, require_latest
 from uiscope.index.parts import in_threads
 from uiscope.storage.store import Location, Missing, Store, open_store
 
@@ -38,6 +38,9 @@ def verify(index: Location, all_snapshots: bool = False) -> Verification:
     if not damaged:
         others = {file for file in referenced_files(store, manifests) - files if file.endswith(".parquet")}
         damaged, files = _damage(store, others), files | others
+    if all_snapshots:
+        unread = set(range(latest.oldest, latest.number)) - {manifest.number for manifest in manifests}
+        damaged += [Damage(manifest_key(number), "it cannot be read") for number in sorted(unread)]
     return Verification(latest.number, len(files), damaged)
 
 
