@@ -7,19 +7,22 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.errors import InputError
+from uiscope.workbooks import SIGNATURES, Retyped, read_sheets
 
 MAX_TABLE_BYTES = 4_000_000_000
+# Apple's Numbers cannot be read. It is listed so that such a table is refused, and not overlooked.
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _DELIMITERS = ",;\t|"
 _DECIMAL_MARKS = {",": ".", ";": ","}  # Spreadsheets choose the delimiter by the decimal mark.
 _CHARACTERS_SEARCHED_FOR_HEADER = 100_000
@@ -35,7 +38,7 @@ RowFilter = Callable[[list[str]], object]
 class Table:
     """Columns of trimmed text by `column_name`, and the line of the file on which each row ends.
 
-    `above` has the rows before the header.
+    `above` has the rows before the header. A workbook's numbers and dates are `Retyped` text.
     """
 
     source: str
@@ -75,7 +78,7 @@ class Table:
 
     def _check_marks_are_decimal(self, column: str) -> None:
         cells = self.columns[column]
-        commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
+        commas, points = ([it for it in cells if mark in it and type(it) is not Retyped] for mark in ",.")
         marked, mark = (commas, ",") if commas else (points, ".")
         is_usual = mark == _DECIMAL_MARKS.get(self.delimiter)
         if (commas and points) or (not is_usual and _may_be_thousands(marked, cells, mark == self.delimiter)):
@@ -133,56 +136,100 @@ def read_table(
 
 
 def parse_table(data: bytes, source: str, required: Sequence[str]) -> Table:
-    """Read UTF-8 CSV. The header is the row that names all `required` columns, whatever parts them."""
+    """Read UTF-8 CSV or a workbook. The header is the row that names all `required` columns."""
     return _read(io.BytesIO(data), source, required, ".*", None)
 
 
+def opening_text(path: Path) -> str:
+    """The start of a table, or of each sheet, for telling which program wrote it."""
+    with path.open("rb") as file:
+        if not _is_workbook(file):
+            return file.read(_CHARACTERS_SEARCHED_FOR_HEADER).decode(errors="replace")
+        sheets = read_sheets(file, str(path)).values()
+        return "\n".join("\t".join(row) for rows in sheets for row in rows[:_ROWS_SEARCHED_FOR_HEADER])
+
+
+def _is_workbook(file: BinaryIO) -> bool:
+    start = file.read(len(SIGNATURES[0]))
+    file.seek(0)
+    return start in SIGNATURES
+
+
 def _read(file: BinaryIO, source: str, required: Sequence[str], others: str, keep: RowFilter | None) -> Table:
+    if _is_workbook(file):
+        sheets = read_sheets(file, source)
+        (sheet, header_row), *more = _find_headers(sheets, source, required).items()
+        if more:
+            raise InputError(
+                f'{source} has a table on both "{sheet}" and "{more[0][0]}". Join them, or hide one sheet.'
+            )
+        return _gather(source, enumerate(sheets[sheet], 1), header_row, None, required, others, keep)
     try:
         with io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
-            delimiter, header_row = _find_header(text, source, required)
+            head = text.read(_CHARACTERS_SEARCHED_FOR_HEADER)
+            text.seek(0)
+            readings = {
+                mark: csv.reader(io.StringIO(head, newline=""), delimiter=mark, skipinitialspace=True)
+                for mark in _DELIMITERS
+            }
+            delimiter, header_row = next(iter(_find_headers(readings, source, required).items()))
             reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
-            *above, header = islice(reader, header_row + 1)
-            names = [column_name(cell) for cell in header]
-            if repeated := [name for name in names if name and names.count(name) > 1]:
-                raise InputError(f'{source} has more than one column "{repeated[0]}".')
-            wanted = [name for name in names if name in required or (name and re.fullmatch(others, name))]
-            table = Table(source, {name: [] for name in wanted}, [], delimiter, above)
-            columns = [(names.index(name), cells) for name, cells in table.columns.items()]
-            for row in reader:
-                if not "".join(row).strip() or (keep and not keep(row)):
-                    continue
-                table.lines.append(reader.line_num)
-                if "".join(row[len(names) :]).strip():
-                    raise table.error(-1, f'more cells than columns. Quote text that holds "{delimiter}"')
-                row += [""] * (len(names) - len(row))
-                for at, cells in columns:  # A tracker repeats most cells for thousands of rows.
-                    cells.append(sys.intern(row[at].strip()))
-            return table
+            rows = ((reader.line_num, row) for row in reader)
+            return _gather(source, rows, header_row, delimiter, required, others, keep)
     except UnicodeDecodeError:
         raise InputError(f'{source} is not UTF-8 text. Save it as "CSV UTF-8".') from None
     except csv.Error as error:
         raise InputError(f"{source}, line {reader.line_num}: broken CSV ({error}).") from None
 
 
-def _find_header(text: TextIO, source: str, required: Sequence[str]) -> tuple[str, int]:
-    """The delimiter and the row with which the most columns appear, the `required` ones among them."""
-    head = text.read(_CHARACTERS_SEARCHED_FOR_HEADER)
-    text.seek(0)
+def _find_headers(
+    readings: Mapping[str, Iterable[list[str]]], source: str, required: Sequence[str]
+) -> dict[str, int]:
+    """For each sheet or delimiter, the widest row that has the `required` columns. The widest comes first."""
     fewest_missing = list(required)
     found = []
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for position, row in enumerate(islice(reader, _ROWS_SEARCHED_FOR_HEADER)):
+    for reading, rows in readings.items():
+        for position, row in enumerate(islice(rows, _ROWS_SEARCHED_FOR_HEADER)):
             names = {column_name(cell) for cell in row}
             missing = [name for name in required if name not in names]
             fewest_missing = min(fewest_missing, missing, key=len)
             if not missing:
-                found.append((len(names), delimiter, position))
+                found.append((len(names - {""}), reading, position))
     if not found:
         raise InputError(f"{source} has no header row with the columns {', '.join(fewest_missing)}.")
-    _, delimiter, position = max(found, key=lambda header: header[0])
-    return delimiter, position
+    headers: dict[str, int] = {}
+    for _, reading, position in sorted(found, key=lambda header: -header[0]):
+        headers.setdefault(reading, position)
+    return headers
+
+
+def _gather(
+    source: str,
+    rows: Iterator[tuple[int, list[str]]],
+    header_row: int,
+    delimiter: str | None,
+    required: Sequence[str],
+    others: str,
+    keep: RowFilter | None,
+) -> Table:
+    """`rows` come with their line numbers. A workbook has no `delimiter`, and trimmed cells."""
+    *above, header = (row for _, row in islice(rows, header_row + 1))
+    names = [column_name(cell) for cell in header]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f'{source} has more than one column "{repeated[0]}".')
+    wanted = [name for name in names if name in required or (name and re.fullmatch(others, name))]
+    table = Table(source, {name: [] for name in wanted}, [], delimiter or "\t", above)
+    columns = [(names.index(name), cells) for name, cells in table.columns.items()]
+    for line, row in rows:
+        if not "".join(row).strip() or (keep and not keep(row)):
+            continue
+        table.lines.append(line)
+        if "".join(row[len(names) :]).strip():
+            raise table.error(-1, f'more cells than columns. Quote text that holds "{delimiter}"')
+        row += [""] * (len(names) - len(row))
+        for at, cells in columns:  # A tracker repeats most cells for thousands of rows.
+            cells.append(sys.intern(row[at].strip()) if delimiter else row[at])
+    return table
 
 
 def write_csv(target: Path | BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

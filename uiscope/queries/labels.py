@@ -5,14 +5,14 @@ from pathlib import Path
 
 from uiscope.errors import InputError
 from uiscope.ids import fold
-from uiscope.tables import read_table
+from uiscope.tables import TABLE_SUFFIXES, read_table
 
 MOST_LABELS = 1000
 
 
 def read_labels(path: Path) -> list[str]:
-    """The `label` column of a .csv or .tsv file, or the lines of any other. Empty ones are passed over."""
-    if path.suffix.lower() in (".csv", ".tsv"):
+    """The `label` column of a table, or the lines of any other file. Empty ones are passed over."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
         labels = read_table(path, ["label"]).columns["label"]
     else:
         try:
