@@ -13,6 +13,7 @@ def detected(folders):
     [
         ("2048 1password", "app"),
         ("v1 2.0", "version"),
+        ("release-3.0 release-2.9", "version"),
         ("ios Android", "platform"),
         ("bank maps bank/flows", "app"),
         ("bank/build-12 bank/13 bank/main", "app/version"),

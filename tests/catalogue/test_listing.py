@@ -61,12 +61,12 @@ def test_clutter_is_passed_over_and_strays_are_rejected(listed, tmp_path):
         "index/x/y/z.png",
     ]
     listing = listed(
-        ["a/iOS/1/x.png", "a/ios/1/x.png", "a/ios/1/no-suffix", "logo.png", "apps.csv", *clutter],
+        ["a/ios/1/e\u0301.png", "a/ios/1/é.png", "a/ios/1/no-suffix", "logo.png", "apps.csv", *clutter],
         skip_uri=str(tmp_path / "Shots/index"),
     )
-    assert screens(listing) == ["a/ios/1:x.png", "a/ios/1:no-suffix"]
+    assert screens(listing) == ["a/ios/1:é.png", "a/ios/1:no-suffix"]
     assert [file.reason for file in listing.rejected] == [
-        "a/iOS/1/x.png is already the screen x.png of a/ios/1",
+        "a/ios/1/e\u0301.png is already the screen é.png of a/ios/1",
         "not in a folder of the layout app/platform/version",
     ]
     assert listing.metadata_key == "apps.csv"
@@ -110,3 +110,52 @@ def test_narrower_metadata_overrides_wider():
 def test_contradicting_metadata_is_an_error():
     with pytest.raises(InputError, match="line 3: name of bank"):
         parse_metadata(b"app,name\nbank,One\nBank,Two\n", "apps.csv", [])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["Bank/iOS/1.0/a.png", "bank/ios/1.0/b.png"],
+        ["bank/ios/1.0 /a.png", "bank/ios/1.0/b.png"],
+        ["Bank/fastlane/screenshots/de/a.png", "bank/fastlane/screenshots/de/b.png"],
+        ["all/bank/fastlane/screenshots/de/a.png", "all/maps/fastlane/screenshots/de/b.png"],
+    ],
+)
+def test_two_folders_never_merge_into_one_set(listed, keys):
+    with pytest.raises(InputError, match=r'both ".+" and ".+" would be the set'):
+        listed(keys)
+
+
+def test_an_app_may_be_spelled_differently_from_version_to_version(listed):
+    assert len(listed(["Bank/iOS/1.0/a.png", "bank/ios/2.0/a.png"]).sets) == 2
+
+
+def test_dates_that_would_be_out_of_order_are_refused(listed):
+    assert len(listed(["bank/1.2.2024/a.png", "bank/1.3.2024/a.png"]).sets) == 2
+    with pytest.raises(InputError, match="year first"):
+        listed(["maps/15-12-2023/a.png", "maps/01-02-2024/a.png"])
+
+
+def test_a_new_version_inherits_what_is_not_per_version():
+    table = b"""app,platform,version,name,category,team,commit
+        bank,ios,1,Bank,Finance,core,a1
+        bank,ios,3,New Bank,Finance,core,b2
+        maps,ios,1,Maps,Travel,geo,c3"""
+    expected = {
+        "bank/ios/2": {"name": "Bank", "category": "Finance", "team": "core"},
+        "bank/ios/4": {"name": "New Bank", "category": "Finance", "team": "core"},
+        "maps/ios/0.9": {"name": "Maps", "category": "Travel", "team": "geo"},
+        "maps/android/1": {"name": "Maps", "category": "Travel"},
+        "other/ios/1": {},
+    }
+    by_set = parse_metadata(table, "apps.csv", [SetId(*key.split("/")) for key in expected]).by_set
+    assert {str(key): values for key, values in by_set.items()} == expected
+
+
+def test_a_new_version_of_a_real_app_has_no_commit_or_frame_flag_of_another(real_data):
+    new = SetId("tusky", "android", "2030-01-01")
+    values = parse_metadata((real_data / "catalogue/apps.csv").read_bytes(), "apps.csv", [new]).by_set[new]
+    assert (values["name"], sorted(values)) == (
+        "Tusky",
+        ["category", "category_source", "name", "source_repo"],
+    )

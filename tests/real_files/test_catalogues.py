@@ -2,6 +2,11 @@
 
 import csv
 import io
+import json
+import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -12,6 +17,7 @@ from uiscope.storage.store import open_store
 FAST = "--recipe", "fast", "--saliency", "none"
 APPS = ["a b+c", "50% #1", "%2F?&=", "银行", "بنك", "Банк 🏦"]
 CLUTTER = [".DS_Store", "银行/.DS_Store", "__MACOSX/银行/iOS/1.10/._a.png", "银行/iOS/1.10/Thumbs.db"]
+ENCODING = "import sys; print(sys.getfilesystemencoding())"
 
 on_disk_and_s3 = pytest.mark.parametrize(
     "location", ["disk", pytest.param("seaweedfs", marks=pytest.mark.cluster)], indirect=True
@@ -36,7 +42,7 @@ def test_any_name_works_and_clutter_is_passed_over(location, cli, tmp_path):
     for shade, app in enumerate(APPS):
         store.create(f"{app}/iOS/1.10/{app}.png", png(shade))
     store.create("cafe\u0301/iOS/1.10/e\u0301.png", png(100))
-    store.create("Café/iOS/1.10/ü.png", png(101))
+    store.create("café/iOS/1.10/ü.png", png(101))
     for key in CLUTTER:
         store.create(key, b"clutter")
     if source.startswith("s3://"):
@@ -53,7 +59,7 @@ def test_any_name_works_and_clutter_is_passed_over(location, cli, tmp_path):
     ]
     rows = exported(cli, index, "screens", tmp_path)
     assert {(row["set"], row["screen"], row["name"]) for row in rows} == {
-        *((f"{app.lower()}/ios/1.10", f"{app}.png", "") for app in APPS),
+        *((f"{app.lower()}/ios/1.10", f"{app}.png", "Bank" if app == "银行" else "") for app in APPS),
         *(("café/ios/1.10", name, "'=Café") for name in ("é.png", "ü.png")),
     }
     for app in (*APPS, "cafe\u0301"):
@@ -99,3 +105,29 @@ def test_no_export_holds_a_formula(import_sets, cli, tmp_path):
         cells = [cell for row in exported(cli, index, table, tmp_path) for cell in (*row, *row.values())]
         assert "'=a/+b/-1" in cells
         assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize("source", ["é", "é/files.csv"])
+def test_a_latin_1_locale_changes_no_id_or_name(cli, tmp_path, source):
+    command = ["localedef", "-f", "ISO-8859-1", "-i", "C", tmp_path / "latin1"]
+    if not shutil.which("localedef") or subprocess.run(command).returncode:
+        pytest.skip("needs localedef and its sources")
+    store, index = open_store(tmp_path / "é"), tmp_path / "index"
+
+    def add(*keys):
+        for key in keys:
+            store.create(key, png(len(key)))
+        rows = [f"{file.key},{file.key.rsplit('/', 1)[0].replace('/', ',')}" for file in store.list()]
+        store.replace(
+            "files.csv", "\n".join(["uri,app,platform", *(r for r in rows if ".png" in r)]).encode()
+        )
+
+    add("café/ios/menü.png")
+    cli("index", tmp_path / source, index, *FAST)
+    add("银行/ios/首页.png")
+    latin_1 = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "latin1", "PYTHONUTF8": "0"}
+    assert subprocess.check_output([sys.executable, "-c", ENCODING], env=latin_1) == b"iso8859-1\n"
+    command = [sys.executable, "-m", "uiscope", "index", tmp_path / source, index, "--prune", "--json"]
+    run = json.loads(subprocess.check_output(command, env=latin_1))
+    assert (run["added"], run["changed"], run["pruned"]) == (["银行/ios/0"], [], [])
+    assert [row["screen"] for row in exported(cli, index, "screens", tmp_path)] == ["menü.png", "首页.png"]

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from uiscope.catalogue.fastlane import place_in_fastlane
+from uiscope.catalogue.fastlane import FASTLANE, Screenshot, find_screenshot
 from uiscope.errors import InputError
-from uiscope.ids import UNKNOWN_PLATFORM, SetId, fold
+from uiscope.ids import CLEAR_VERSION, UNKNOWN_PLATFORM, SetId, fold
 
-FLAT, FASTLANE, TABLE = "flat", "fastlane", "table"
+FLAT, TABLE = "flat", "table"
 _LEVELS = ("app", "platform", "version")
 _SKIPPED_LEVEL = "*"
 _PLATFORMS = frozenset(
@@ -20,8 +21,6 @@ _PLATFORMS = frozenset(
 _DEVICE = re.compile(
     rf"({'|'.join(sorted(_PLATFORMS))}|phone|tablet|tv|wear|watch|pixel|desktop)([\W\d_].*)?"
 )
-# Unlike any app's name, of which some are numbers.
-_CLEAR_VERSION = re.compile(r"v\d+|v?\d+[._-]\d.*")
 _USUAL = (
     "app/platform/version",
     "app/platform",
@@ -32,6 +31,14 @@ _USUAL = (
     "version",
     FLAT,
 )
+
+
+class Place(NamedTuple):
+    """Where a file belongs. `folder` is the part of its path that names the set, as it is spelled."""
+
+    set_id: SetId
+    screen: str
+    folder: str
 
 
 @dataclass(frozen=True)
@@ -63,26 +70,52 @@ class Layout:
     def skips_a_level(self) -> bool:
         return _SKIPPED_LEVEL in self.levels
 
-    def place(self, source: str, key: str) -> tuple[SetId, str] | None:
-        """The set and the screen name of a file; None if it lies above the sets' folders."""
+    def place(self, source: str, key: str) -> Place | None:
+        """None for a file above the sets' folders. fastlane's folders are understood within any layout."""
+        shot = find_screenshot(source, key)
         if self.levels == (FASTLANE,):
-            return place_in_fastlane(source, key)
+            return _place_in_project(source, shot) if shot else None
+        if shot and len(shot.above) >= len(source):
+            return self._place_screenshot(source, shot)
         *folders, screen = key.split("/", len(self.levels))
         if len(folders) < len(self.levels) or not all(map(fold, folders)):
             return None
-        return SetId.of(**{"app": source.rpartition("/")[2]} | _named(self.levels, folders)), screen
+        named = _named(self.levels, folders)
+        return Place(SetId.of(**{"app": source.rpartition("/")[2]} | named), screen, "/".join(named.values()))
+
+    def _place_screenshot(self, source: str, shot: Screenshot) -> Place:
+        """The layout names the set, if fastlane's folder lies within a set's."""
+        folders = shot.above.removeprefix(source).split("/")[1 : len(self.levels) + 1]
+        if not folders or len(folders) < len(self.levels):
+            return _place_in_project(source, shot)
+        named = _named(self.levels, folders)
+        if not _DEVICE.fullmatch(fold(named.get("platform", "ios"))):
+            return _place_in_project(source, shot)
+        names = {"app": source.rpartition("/")[2], "platform": shot.platform} | named
+        if not shot.is_handheld:
+            names["platform"] = shot.platform
+        return Place(SetId.of(**names), shot.screen, "/".join(named.values()))
+
+
+def _place_in_project(source: str, shot: Screenshot) -> Place:
+    folders = shot.project.split("/")
+    app, *below = folders = folders[source.count("/") + 1 :] or folders[-1:]
+    version = next((name for name in below if re.match(r"v?\d|.*\d\.\d", name, re.IGNORECASE)), "")
+    return Place(SetId.of(app, shot.platform, version), shot.screen, "/".join(folders))
 
 
 def detect_layout(image_keys: Collection[str], source: str) -> Layout:
-    """The layout that most folders of images follow, or fastlane's if any image is in its folders."""
-    if any(place_in_fastlane(source, key) for key in image_keys if FASTLANE in f"{source}{key}".lower()):
+    """The layout that most folders of images follow, or fastlane's if all images are in its folders."""
+    others = [key for key in image_keys if not find_screenshot(source, key)]
+    if not others:
         return Layout((FASTLANE,))
+    also_offered = [Layout((FASTLANE,))] if len(others) < len(image_keys) else []
 
     def unclear(cause: str, *choices: Layout) -> InputError:
-        options = " or ".join(f"--layout '{choice}'" for choice in choices)
+        options = " or ".join(f"--layout '{choice}'" for choice in (*choices, *also_offered))
         return InputError(f"Cannot tell how {source} is laid out: {cause}. Say which it is, as in {options}.")
 
-    folders = sorted({tuple(fold(key).split("/")[:-1][: len(_LEVELS) + 1]) for key in image_keys})
+    folders = sorted({tuple(fold(key).split("/")[:-1][: len(_LEVELS) + 1]) for key in others})
     if list(map(len, folders)) == [0, 1]:
         cause = f'there are screenshots both at its top and in "{folders[1][0]}"'
         raise unclear(cause, Layout(()), Layout(("app",)))
@@ -94,7 +127,7 @@ def detect_layout(image_keys: Collection[str], source: str) -> Layout:
     typical.sort(key=lambda folder: [_kind([folder[level]], level) for level in range(depth)] != kinds)
     example = "/".join(typical[0])
 
-    if kinds == ["app", "version", "version"] and _CLEAR_VERSION.fullmatch(typical[0][2]):
+    if kinds == ["app", "version", "version"] and CLEAR_VERSION.fullmatch(typical[0][2]):
         cause = f'either of "{typical[0][1]}" and "{typical[0][2]}" in "{example}" may be the version'
         raise unclear(cause, Layout(_LEVELS), Layout(("app", "version")))
     if kinds[:2] == ["app", "version"] and "platform" not in kinds:
@@ -112,6 +145,8 @@ def detect_layout(image_keys: Collection[str], source: str) -> Layout:
     if odd := next((folder for folder in folders if _contradicts(folder, layout)), None):
         cause = f'most folders follow {layout}, but not "{"/".join(odd)}"'
         raise unclear(cause, *dict.fromkeys([layout, Layout(_LEVELS)]))
+    if also_offered and not {"platform", "version"} & set(layout.levels):
+        raise unclear(f'beside fastlane\'s screenshots, "{others[0]}" may be a screen or artwork', layout)
     return layout
 
 
@@ -119,7 +154,7 @@ def _kind(names: list[str], level: int) -> str:
     """What most of the folders at one level name. Any that are neither platform nor version count as apps."""
     if level == 0:
         platforms = sum(name in _PLATFORMS for name in names)
-        versions = sum(bool(_CLEAR_VERSION.fullmatch(name)) for name in names)
+        versions = sum(bool(CLEAR_VERSION.fullmatch(name)) for name in names)
         enough = len(names) // 2 + 1  # At the top a tie means apps, and below it does not.
     else:
         platforms = sum(bool(_DEVICE.fullmatch(name)) for name in names)
@@ -136,9 +171,9 @@ def _contradicts(folder: tuple[str, ...], layout: Layout) -> bool:
     has_platform, has_version = (level in layout.levels for level in _LEVELS[1:])
     return bool(
         levels.get("version") in _PLATFORMS
-        or _CLEAR_VERSION.fullmatch(levels.get("platform", ""))
+        or CLEAR_VERSION.fullmatch(levels.get("platform", ""))
         or (not has_platform and levels.get("below") in _PLATFORMS)
-        or (not has_version and _CLEAR_VERSION.fullmatch(levels.get("below", "")))
+        or (not has_version and CLEAR_VERSION.fullmatch(levels.get("below", "")))
     )
 
 

@@ -6,16 +6,20 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 from operator import attrgetter, itemgetter
-from posixpath import basename
+from posixpath import basename, dirname, splitext
 
+from uiscope.catalogue.fastlane import FASTLANE, Projects, by_products, find_screenshot
 from uiscope.catalogue.layout import TABLE, Layout, detect_layout
+from uiscope.catalogue.metadata import METADATA_FILES, check_tables_agree
+from uiscope.catalogue.names import as_utf8, open_folder, with_utf8_names
 from uiscope.catalogue.packed import Packed
 from uiscope.catalogue.uri_table import UriTable, look_up
 from uiscope.errors import InputError
-from uiscope.ids import SetId
+from uiscope.ids import SetId, misordered_dates
 from uiscope.storage.store import Listed, Location, StorageFault, Store, open_store
+from uiscope.tables import TABLE_SUFFIXES
 
 METADATA_FILE = "apps.csv"
 _IMAGE_SUFFIXES = (
@@ -63,7 +67,7 @@ class Rejected:
 
 @dataclass(frozen=True, slots=True)
 class _Group:
-    """Files that share their folder and suffix, and so their set. `sample` is the key of one."""
+    """Files that share their folder, suffix and device, and so their set. `sample` is the key of one."""
 
     sample: str
     rows: Packed[list[_Row]]
@@ -115,8 +119,8 @@ class Listing:
 
 def open_catalogue(location: Location) -> Source:
     """A folder or prefix, or a table of files."""
-    store = open_store(location)
-    return UriTable(store.uri) if store.uri.lower().endswith(".csv") else store
+    store = with_utf8_names(open_store(location))
+    return UriTable(store.uri) if store.uri.lower().endswith(TABLE_SUFFIXES) else store
 
 
 def list_catalogue(source: Source, layout: Layout | None = None, skip_uri: str = "") -> Listing:
@@ -126,13 +130,14 @@ def list_catalogue(source: Source, layout: Layout | None = None, skip_uri: str =
     """
     if isinstance(source, UriTable):
         return _list_table(source)
-    groups, metadata_key = _grouped(source, [""], skip_uri)
+    groups, tables = _grouped(source, [""], skip_uri)
     if not groups:
         raise InputError(f"There are no screenshots in {source.uri}.")
     if layout is None:
         samples = [group.sample for group in groups]
+        samples = list(filterfalse(Projects.among(source.uri, samples).own, samples))
         layout = detect_layout(list(filter(_is_named_as_image, samples)) or samples, source.uri)
-    listing = _sort_into_sets(source, groups, layout, metadata_key)
+    listing = _sort_into_sets(source, groups, layout, tables)
     if not listing.sets:
         raise InputError(f"There are no screenshots in {source.uri} that fit the layout {layout}.")
     return listing
@@ -151,16 +156,19 @@ def list_again(source: Source, earlier: Listing, sets: Iterable[SetId], skip_uri
     outermost = [
         root for root in roots if not any(root.startswith(other) for other in roots if other != root)
     ]
-    return _sort_into_sets(source, _grouped(source, outermost, skip_uri)[0], earlier.layout, None)
+    return _sort_into_sets(source, _grouped(source, outermost, skip_uri)[0], earlier.layout, [])
 
 
 def visible_files(source: Store) -> list[Listed]:
-    """All files in key order, without those that systems and archivers leave about."""
-    return sorted((file for file in source.list() if not _is_clutter(file.key)), key=lambda file: file.key)
+    """The files that may be screens, in key order: no clutter, metadata, or by-products of fastlane."""
+    files = {file.key: file for file in source.list() if not _is_clutter(file.key)}
+    keys = files.keys() - by_products(source.uri, files)
+    return [files[key] for key in sorted(keys) if key.lower() not in METADATA_FILES]
 
 
-def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_Group], str | None]:
-    """The visible files under `roots`, and the key of the metadata if it is among them."""
+def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_Group], list[str]]:
+    """The visible files under `roots`, and the keys of the metadata tables among them."""
+    skip_uri = as_utf8(skip_uri)
     skipped = f"{skip_uri}/".removeprefix(f"{source.uri}/")
     inside = skipped != f"{skip_uri}/"
     metadata_keys = []
@@ -170,20 +178,34 @@ def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_
         for folder, files in groupby(split, itemgetter(0)):
             if _is_clutter(folder) or (inside and f"{folder}/".startswith(skipped)):
                 continue
-            by_suffix = defaultdict(list)
+            by_suffix: dict[str, list[_Row]] = defaultdict(list)
             for _, _, name, file in files:
-                if not folder and name.lower() == METADATA_FILE:
+                if not folder and name.lower() in METADATA_FILES:
                     metadata_keys.append(name)
                 elif not _is_clutter_name(name):
                     by_suffix[_suffix(name)].append((file.key, file.size, file.stamp, file.modified))
-            yield from (_Group(rows[0][0], Packed(rows)) for rows in map(sorted, by_suffix.values()))
+            alike = list(by_suffix.values())
+            if FASTLANE in f"{source.uri}/{folder}".lower():
+                alike = _by_device(source.uri, alike)
+            yield from (_Group(rows[0][0], Packed(rows)) for rows in map(sorted, alike))
 
     if len(roots) == 1:  # In this thread, which Ctrl-C reaches.
         groups = list(groups_under(roots[0]))
     else:
         with ThreadPoolExecutor(_LISTING_THREADS) as pool:
             groups = list(chain.from_iterable(pool.map(lambda root: list(groups_under(root)), roots)))
-    return groups, min(metadata_keys, default=None)
+    return groups, metadata_keys
+
+
+def _by_device(source: str, by_suffix: list[list[_Row]]) -> list[list[_Row]]:
+    """One of fastlane's folders may hold a phone's screenshots, a watch's, and artwork."""
+    left_out = by_products(source, [row[0] for rows in by_suffix for row in rows])
+    groups = defaultdict(list)
+    for row in chain.from_iterable(by_suffix):
+        if row[0] not in left_out:
+            shot = find_screenshot(source, row[0])
+            groups[_kind(row[0]), shot and shot.platform].append(row)
+    return list(groups.values())
 
 
 def _kind(key: str) -> tuple[str, str]:
@@ -196,21 +218,27 @@ def _suffix(name: str) -> str:
     return name[name.rfind(".") :]
 
 
-def _sort_into_sets(
-    source: Store, groups: Iterable[_Group], layout: Layout, metadata_key: str | None
-) -> Listing:
+def _sort_into_sets(source: Store, groups: list[_Group], layout: Layout, tables: list[str]) -> Listing:
     placed, strays = defaultdict(list), {}
+    folders: dict[SetId, str] = {}
+    projects = Projects.among(source.uri, [group.sample for group in groups])
     for group in sorted(groups, key=attrgetter("sample")):
-        if place := layout.place(source.uri, group.sample):
-            set_id, name = place
-            placed[set_id].append(_place(group, name))
+        in_project = projects.own(group.sample)
+        if not in_project and (place := layout.place(source.uri, group.sample)):
+            folder = unicodedata.normalize("NFC", place.folder)
+            if (first := folders.setdefault(place.set_id, folder)) != folder:
+                raise InputError(
+                    f'In {source.uri}, both "{first}" and "{folder}" would be the set {place.set_id}. '
+                    "Rename one, or move its screens into the other."
+                )
+            placed[place.set_id].append(_place(group, place.screen))
             continue
         for key, _, stamp, _ in group.rows.unpack():
             if not stamp:  # It may stand for a whole app, which must not look gone.
                 raise StorageFault(f"Cannot list {source.uri_of(key)}: it is a link to nothing.")
-            if _is_named_as_image(key):
-                strays[key] = f"not in a folder of the layout {layout}"
-    return _listing(source, layout, placed, strays, metadata_key)
+            if _is_named_as_image(key) and not projects.is_resource(key):
+                strays[key] = f"not in a folder of the layout {FASTLANE if in_project else layout}"
+    return _listing(source, layout, placed, strays, tables)
 
 
 def _place(group: _Group, name: str) -> _Placed:
@@ -222,18 +250,19 @@ def _place(group: _Group, name: str) -> _Placed:
 
 
 def _list_table(table: UriTable) -> Listing:
-    places, metadata = table.places(), table.beside(METADATA_FILE)
+    places = table.places()
     if not places:
         raise InputError(f"{table.uri} lists no files.")
-    found = look_up([*places, metadata])
+    found = look_up(places)
     rows, names = defaultdict(list), {uri: name for uri, (_, name) in places.items()}
     for uri, (set_id, _) in places.items():
         # A file that is not there stays listed, so that reading it is a fault and its set is held.
         file = found.get(uri, Listed(uri, 0, ""))
         rows[set_id].append((file.key, file.size, file.stamp, file.modified))
     placed = {key: [_Placed(_Group("", Packed(own)), "", names.__getitem__)] for key, own in rows.items()}
-    metadata_key = metadata if metadata in found.keys() - {table.uri} else None
-    return _listing(table, Layout((TABLE,)), placed, {}, metadata_key)
+    beside = [file.key for file in open_folder(dirname(table.uri)).list(deep=False)]
+    tables = {table.beside(name) for name in beside if name.lower() in METADATA_FILES} - {table.uri}
+    return _listing(table, Layout((TABLE,)), placed, {}, tables)
 
 
 def _listing(
@@ -241,7 +270,7 @@ def _listing(
     layout: Layout,
     placed: Mapping[SetId, Sequence[_Placed]],
     problems: dict[str, str],
-    metadata_key: str | None,
+    tables: Collection[str],
 ) -> Listing:
     sets = {}
     for set_id, groups in sorted(placed.items()):
@@ -259,7 +288,25 @@ def _listing(
             digest = hashlib.sha256("\0".join(lines).encode()).hexdigest()[:32]
             sets[set_id] = ListedSet(digest, len(rows), groups)
     rejected = [Rejected(_as_text(source.uri_of(key)), problem) for key, problem in sorted(problems.items())]
-    return Listing(layout, sets, rejected, metadata_key)
+    _check_versions_order(sets)
+    return Listing(layout, sets, rejected, _choose_metadata(source, tables, sets))
+
+
+def _check_versions_order(sorted_sets: Iterable[SetId]) -> None:
+    for (app, platform), sets in groupby(sorted_sets, itemgetter(0, 1)):
+        if dates := misordered_dates([key.version for key in sets]):
+            raise InputError(
+                f"Cannot tell whether {dates[0]} or {dates[1]} is the newer version of {app}/{platform}. "
+                "Write dates year first, as in 2024-12-31."
+            )
+
+
+def _choose_metadata(source: Source, tables: Collection[str], sets: Collection[SetId]) -> str | None:
+    """The key of the table to read. A Numbers file counts only if no export of it is there."""
+    keys = sorted(tables, key=lambda key: (TABLE_SUFFIXES.index(splitext(key)[1].lower()), key))
+    if len(readable := [key for key in keys if not key.lower().endswith(".numbers")]) > 1:
+        check_tables_agree({source.uri_of(key): source.read(key) for key in readable}, sets)
+    return keys[0] if keys else None
 
 
 def _by_name(groups: Sequence[_Placed]) -> tuple[dict[str, _Row], dict[str, str | None]]:
@@ -285,7 +332,8 @@ def _is_clutter(key: str) -> bool:
 
 
 def _is_clutter_name(name: str) -> bool:
-    return name[:1] == "." or name.lower() in _CLUTTER or name.endswith("_$folder$")
+    """What systems and archivers leave about, and Office's lock on an open file."""
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER or name.endswith("_$folder$")
 
 
 def _as_text(name: str) -> str:

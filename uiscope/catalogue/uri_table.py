@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
+from uiscope.catalogue.names import open_folder
 from uiscope.errors import InputError
 from uiscope.ids import SetId
-from uiscope.storage.store import Listed, Missing, open_store
+from uiscope.storage.store import Listed, Missing
 from uiscope.tables import parse_table
+from uiscope.workbooks import Retyped
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class UriTable:
 
     def read(self, key: str) -> bytes:
         folder, name = posixpath.split(key)
-        return open_store(folder).read(name)
+        return open_folder(folder).read(name)
 
     def beside(self, name: str) -> str:
         """The URI of a name that may be relative to the table."""
@@ -41,6 +43,9 @@ class UriTable:
             raise InputError(str(error)) from error
         rows = table.rows()
         for position, row in enumerate(rows):
+            if isinstance(version := row.get("version"), Retyped):  # Its file's path may show what was typed.
+                spelled = version.typed_as(re.split(r"[/\\]", row["uri"]))
+                row["version"] = spelled[0] if len(spelled) == 1 else version
             if problem := _problem(row):
                 raise table.error(position, problem)
         places = {}
@@ -65,7 +70,9 @@ def _problem(row: dict[str, str]) -> str | None:
         return f'"{row["uri"]}" is neither a path nor an s3:// URI'
     if any("/" in row.get(column, "") for column in SetId._fields):
         return "app, platform and version cannot have a slash"
-    if re.fullmatch(r"\d+,\d+", version := row.get("version", "")):
+    if isinstance(version := row.get("version", ""), Retyped) and not version.isdigit():
+        return f"the version {version} is not held as text. Format that column as text, and type it again"
+    if re.fullmatch(r"\d+,\d+", version):
         return f'the version "{version}" has a decimal comma. Format that column as text, and type it again'
     return None
 
@@ -86,6 +93,6 @@ def look_up(uris: Iterable[str]) -> dict[str, Listed]:
     return {
         names[file.key]: replace(file, key=names[file.key])
         for folder, names in by_folder.items()
-        for file in open_store(folder).list(deep=False)
+        for file in open_folder(folder).list(deep=False)
         if file.key in names
     }
