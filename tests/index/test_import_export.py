@@ -72,6 +72,35 @@ def test_a_bad_file_is_named_and_writes_nothing(tmp_path, changed, message):
     assert not (tmp_path / "index").exists()
 
 
+def import_columns(folder, **columns):
+    rows = {"app": list("aabb"), "platform": ["ios"] * 4, "version": ["1"] * 4, "screen": list("xyxy")}
+    pq.write_table(pa.table(rows | {"embedding": np.eye(4).tolist()} | columns), folder / "v.parquet")
+    return import_vectors(folder / "v.parquet", folder / "index")
+
+
+def test_import_keeps_each_column_that_describes_sets_and_names_the_others(tmp_path):
+    category = ["Games", None, "Music", "music "]
+    run = import_columns(tmp_path, category=category, width=[1, 2, 3, 4], tags=[["a"]] * 4, png=[b"\x89"] * 4)
+    assert sorted(run.left_out) == ["png", "tags", "width"]
+    metadata = [entry.metadata for entry in Index.open(tmp_path / "index").snapshot.sets]
+    assert metadata == [{"category": "Games"}, {"category": "Music"}]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        (
+            {"category": ["Games", "Games", "Music", "Musik"]},
+            'category of b/ios/1 is both "Music" and "Musik"',
+        ),
+        ({"team": list("aabb"), "Team": list("ccdd")}, 'more than one column "team"'),
+    ],
+)
+def test_import_refuses_columns_that_contradict_themselves(tmp_path, columns, message):
+    with pytest.raises(InputError, match=message):
+        import_columns(tmp_path, **columns)
+
+
 def test_a_damaged_part_is_never_read_as_vectors(import_sets):
     index = import_sets({"a/ios/1": RANDOM.normal(size=(2, 512)), "b/ios/1": RANDOM.normal(size=(2, 512))})
     (part,) = index.glob("embeddings/*/*.parquet")

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure, InputError
-from uiscope.ids import SetId
+from uiscope.ids import SetId, fold
 from uiscope.index.commit import SetChange, apply_changes, check_same_recipe, commit, open_for_writing
 from uiscope.index.manifest import Manifest
 from uiscope.index.parts import in_threads
@@ -28,16 +28,21 @@ _REQUIRED = (*SetId._fields, "screen", "embedding")
 _NOT_METADATA = (*_REQUIRED, "set", "uri", "sha256", "vector")
 _ROWS_PER_PART = 1024
 _set_id = lru_cache(_ROWS_PER_PART)(SetId.of)
+_fold = lru_cache(_ROWS_PER_PART)(fold)
 
 
 @dataclass(frozen=True)
 class ImportRun:
-    """`sets` and `screens` count the whole index, and `imported` the file's rows."""
+    """`sets` and `screens` count the whole index, and `imported` the file's rows.
+
+    `left_out` has the reason for each column that is no set's metadata.
+    """
 
     snapshot: int
     sets: int
     screens: int
     imported: int
+    left_out: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class _Rows:
     metadata: dict[str, list[str]]
     embeddings: Vectors
     hashes: list[str]
+    not_text: list[str]
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
     latest = open_for_writing(store)
     source = open_store(file).uri
     # A first pass checks every row, so that a bad file writes nothing and an unchanged set is left alone.
-    sets, recipe = _survey(source)
+    sets, recipe, left_out = _survey(source)
     base = latest or Manifest(recipe)
     check_same_recipe(store, base.recipe, recipe)
     changed = {}
@@ -85,7 +91,7 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
             f"Another writer changed {lost[0]} first, so {len(lost)} sets were not imported. Run it again."
         )
     rows = sum(found.screens for found in sets.values())
-    return ImportRun(manifest.number, len(manifest.sets), manifest.screens, rows)
+    return ImportRun(manifest.number, len(manifest.sets), manifest.screens, rows, left_out)
 
 
 def _write(source: str, shelves: Shelves, base: Manifest, sets: Mapping[SetId, _Surveyed]) -> list[SetChange]:
@@ -121,12 +127,14 @@ def _write(source: str, shelves: Shelves, base: Manifest, sets: Mapping[SetId, _
     return changes
 
 
-def _survey(source: str) -> tuple[dict[SetId, _Surveyed], Recipe]:
+def _survey(source: str) -> tuple[dict[SetId, _Surveyed], Recipe, dict[str, str]]:
     hashes: dict[SetId, dict[str, str]] = defaultdict(dict)
-    values: dict[SetId, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    values: dict[str, dict[SetId, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    left_out: dict[str, str] = {}
     dim = 0
     for rows in _read(source):
         dim = rows.embeddings.shape[1]
+        left_out |= dict.fromkeys(rows.not_text, "it holds lists, records or bytes")
         for row, (key, screen) in enumerate(zip(rows.sets, rows.screens, strict=True)):
             if screen in hashes[key]:
                 raise InputError(f'{source} has the screen "{screen}" of {key} more than once.')
@@ -134,18 +142,35 @@ def _survey(source: str) -> tuple[dict[SetId, _Surveyed], Recipe]:
                 raise InputError(f"{source}: the set {key} is over the limit of {MAX_SCREENS:,} screens.")
             hashes[key][screen] = rows.hashes[row]
             for column, cells in rows.metadata.items():
-                values[key][column].add(cells[row])
+                if cell := cells[row].strip():
+                    values[column][key].setdefault(_fold(cell), cell)
     if not hashes:
         raise InputError(f"{source} has no rows.")
-    varying = {column for found in values.values() for column, cells in found.items() if len(cells) > 1}
-    metadata = {
-        key: {column: cell for column, (cell, *_) in values[key].items() if cell and column not in varying}
-        for key in hashes
-    }
+    metadata: dict[SetId, dict[str, str]] = defaultdict(dict)
+    for column, by_set in values.items():
+        if _describes_screens(source, column, by_set, hashes):
+            left_out[column] = "it differs from screen to screen"
+        elif column not in left_out:
+            for key, spellings in by_set.items():
+                (metadata[key][column],) = spellings.values()
     sets = {
         key: _Surveyed(content_digest(key, found), len(found), metadata[key]) for key, found in hashes.items()
     }
-    return sets, Recipe.imported(dim)
+    return sets, Recipe.imported(dim), left_out
+
+
+def _describes_screens(
+    source: str, column: str, values: Mapping[SetId, Mapping[str, str]], screens: Mapping[SetId, Sized]
+) -> bool:
+    """Whether a column varies within most sets. If it does within a few, they contradict themselves."""
+    varying = [key for key, cells in values.items() if len(cells) > 1]
+    if varying and 2 * len(varying) <= sum(len(screens[key]) > 1 for key in values):
+        one, another, *_ = values[varying[0]].values()
+        raise InputError(
+            f'{source}: {column} of {varying[0]} is both "{one}" and "{another}". '
+            "Give each set one value, or leave the column out."
+        )
+    return bool(varying)
 
 
 def _read(source: str) -> Iterator[_Rows]:
@@ -156,6 +181,8 @@ def _read(source: str) -> Iterator[_Rows]:
             names = [column_name(name) for name in parquet.schema_arrow.names]
             if missing := [name for name in _REQUIRED if name not in names]:
                 raise InputError(f"{source} lacks the columns {', '.join(missing)}.")
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise InputError(f'{source} has more than one column "{repeated[0]}".')
             yield from in_threads(lambda batch: _checked(source, *batch), _batches(parquet, names))
     except Missing as error:
         raise InputError(str(error)) from error
@@ -201,14 +228,23 @@ def _checked(source: str, columns: dict[str, pa.Array], first_row: int, dim: int
     refuse(~np.isfinite(norms) | (norms == 0), "the embedding is all zeros, or holds NaN or infinity")
     embeddings = (given / norms[:, None]).astype(np.float32)
 
-    plain = {name: column for name, column in columns.items() if not pa.types.is_nested(column.type)}
+    others = {name: column for name, column in columns.items() if name not in _NOT_METADATA}
+    texts = {name: _texts_if_any(column) for name, column in others.items()}
     return _Rows(
         sets=list(map(_set_id, *ids.values())),
         screens=screens,
-        metadata={name: _texts(column) for name, column in plain.items() if name not in _NOT_METADATA},
+        metadata={name: cells for name, cells in texts.items() if cells is not None},
         embeddings=embeddings,
         hashes=[hashlib.sha256(embedding).hexdigest() for embedding in embeddings],
+        not_text=[name for name, cells in texts.items() if cells is None],
     )
+
+
+def _texts_if_any(column: pa.Array) -> list[str] | None:
+    try:
+        return None if pa.types.is_nested(column.type) else _texts(column)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _texts(column: pa.Array) -> list[str]:
