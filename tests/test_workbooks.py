@@ -82,7 +82,7 @@ def test_versions_held_as_numbers_or_dates_find_their_sets():
     cells = [1.1, 2, date(2024, 12, 7), date(2025, 5, 8), date(2021, 2, 3)]
     assert names(versions, zip(cells, "abcde", strict=True)) == list("abcde")
     assert names(["1.1", "1.10"], [[1.1, "a"], ["1.10", "b"]]) == ["a", "b"]
-    with pytest.raises(InputError, match=r"line 2: the version 1\.1 .* may be 1\.1 or 1\.10"):
+    with pytest.raises(InputError, match=r"line 2: the version 1\.1 may be 1\.1 or 1\.10"):
         names(["1.1", "1.10"], [[1.1, "a"]])
 
 

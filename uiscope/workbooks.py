@@ -22,9 +22,13 @@ class Retyped(str):
 
     __slots__ = ()
 
-    def typed_as(self, texts: Iterable[str]) -> list[str]:
-        """Those of `texts` that a spreadsheet may have turned into this cell."""
-        return sorted({text for text in texts if self in _readings(text)})
+
+def rewritten_from(cell: str, texts: Iterable[str]) -> list[str]:
+    """Those of `texts` that a spreadsheet may save as `cell`. In CSV too, 2024-12-07 becomes 12/7/24."""
+    if isinstance(cell, Retyped):
+        return sorted({text for text in texts if cell in _readings(text)})
+    is_date = re.fullmatch(r"[0-9]+/[0-9]+/[0-9]+|[0-9]+[-.][0-9]+[-.][0-9]{4}", cell)
+    return sorted(set(_readings(cell)).intersection(texts)) if is_date else []
 
 
 def read_sheets(file: BinaryIO, source: str) -> dict[str, list[list[str]]]:
@@ -76,9 +80,9 @@ def _readings(text: str) -> list[str]:
     """The number, and the dates in any country's order, that a spreadsheet may take `text` for."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
         return [_number(float(text))]
-    if not re.fullmatch(r"[0-9]{1,4}([-.][0-9]{1,4}){1,2}", text):
+    if not re.fullmatch(r"[0-9]{1,4}([-./][0-9]{1,4}){1,2}", text):
         return []
-    first, second, third = [*map(int, re.split("[-.]", text)), 1][:3]
+    first, second, third = [*map(int, re.split("[-./]", text)), 1][:3]
     year = third if third > 99 else 2000 + third
     orders = [(first, second, third)] if first > 99 else [(year, second, first), (year, first, second)]
     return ["{:04}-{:02}-{:02}".format(*order) for order in orders]

@@ -37,6 +37,11 @@ def test_fastlanes_pictures_are_indexed_beside_the_rest_of_a_catalogue(sets, abo
     assert found == {"bank/ios/1.0": ["logo.png"], set_id: ["1.png"]}
 
 
+def test_screens_named_like_artwork_stay_in_a_catalogue_with_fastlane_at_its_top(sets):
+    found = sets("logo-maker/ios/icon.png", "logo-maker/ios/pay.png", f"{IOS}/de/1.png")
+    assert found == {"logo-maker/ios/0": ["icon.png", "pay.png"], "notes/ios/0": ["1.png"]}
+
+
 def test_pictures_that_may_be_screens_or_artwork_are_asked_about(sets):
     keys = "bank/a.png", f"maps/{IOS}/de/1.png"
     with pytest.raises(InputError, match="--layout 'app' or --layout 'fastlane'"):

@@ -159,3 +159,10 @@ def test_a_new_version_of_a_real_app_has_no_commit_or_frame_flag_of_another(real
         "Tusky",
         ["category", "category_source", "name", "source_repo"],
     )
+
+
+@pytest.mark.parametrize("cell", ["07/12/2024", "12/7/24", "07.12.2024", "2024/12/07"])
+def test_a_date_that_a_spreadsheet_rewrote_finds_its_set(cell):
+    key = SetId("bank", "ios", "2024-12-07")
+    metadata = parse_metadata(f"app,version,commit\nbank,{cell},a1".encode(), "apps.csv", [key])
+    assert (metadata.by_set, metadata.unmatched) == ({key: {"commit": "a1"}}, [])

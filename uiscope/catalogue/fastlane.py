@@ -19,7 +19,7 @@ _SCREENSHOT = re.compile(
 # supply has a folder for each device. snapshot and deliver start a file's name with it.
 _DEVICE_NAME = r"/(\d+_)?(app_)?"
 _OTHER_PLATFORMS = {
-    "android": {"wearos": "/wearScreenshots/", "android-tv": "/tvScreenshots/"},
+    "android": {"wearos": "/wearscreenshots/", "android-tv": "/tvscreenshots/"},
     "ios": {
         "watchos": rf"{_DEVICE_NAME}(apple[ _]?watch|watch[ _]?(series|ultra))|/\d+_watch_\d+\.",
         "tvos": rf"{_DEVICE_NAME}apple[ _]?tv",
@@ -39,30 +39,37 @@ _ARTWORK = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _FRAMED = "_framed"
+# Each by-product's path holds one of these, as does each file name that tells of a device.
+_TELLTALES = ("frame", "background", "icon", "graphic", "banner", "apple", "watch", "desktop")
 # Projects keep fastlane's folder at their top, in a subproject, or in a build flavour's sources.
 _SUBPROJECT = re.compile(r"(?<=.)(/(android|ios|app|src/[^/]+))+$", re.IGNORECASE)
 _SOURCE_CODE = (".gradle", ".kts", ".kt", ".java", ".swift", ".pbxproj", ".dart")
 _RESOURCE = re.compile(
-    r"/(res|assets|[^/]*\.xcassets|build|node_modules|pods)/|/([^/]*[-_ ])?(app|fav)?(icon|logo)s?[-_@./\d]",
+    r"/(res|assets|icons|[^/]*\.xcassets|build|node_modules|pods)/"
+    r"|/([^/]*[-_ ])?(app|fav)?(icon|logo)([-_@\d][^/]*)?\.\w+$",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True)
 class Screenshot:
-    """A picture in fastlane's folders. `above` is the path of the folder that holds `fastlane`."""
+    """A picture in fastlane's folders. `above` is the path of the folder that holds `fastlane`.
+
+    `store` is the platform of that store's phones and tablets.
+    """
 
     above: str
-    platform: str
+    store: str
     screen: str
+
+    @property
+    def platform(self) -> str:
+        devices, path = _OTHER_PLATFORMS[self.store].items(), f"/{self.screen}".lower()
+        return next((name for name, sign in devices if re.search(sign, path)), self.store)
 
     @property
     def project(self) -> str:
         return _SUBPROJECT.sub("", self.above)
-
-    @property
-    def is_handheld(self) -> bool:
-        return self.platform in _OTHER_PLATFORMS
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,7 @@ class Projects:
     roots: set[str]
     checkouts: set[str]
     folders: set[str]
+    screenshots: set[str]
 
     @classmethod
     def among(cls, source: str, keys: Collection[str]) -> "Projects":
@@ -83,14 +91,13 @@ class Projects:
         roots = {shot.project for _, shot in found}
         folders = {f"{source}/{key}"[: len(f"{shot.above}/{FASTLANE}")] for key, shot in found}
         code = [f"{source}/{key}" for key in keys if key.endswith(_SOURCE_CODE)] if roots else []
-        return cls(source, roots, {folder for path in code for folder in _parents(path)} & roots, folders)
+        checkouts = {folder for path in code for folder in _parents(path)} & roots
+        return cls(source, roots, checkouts, folders, {key for key, _ in found})
 
     def own(self, key: str) -> bool:
-        """Whether a file is part of a project, and no screenshot."""
-        if not self.roots or find_screenshot(self.source, key):
-            return False
+        """Whether a file lies in fastlane's folder, or among source code."""
         in_fastlane = not self.folders.isdisjoint(_parents(f"{self.source}/{key}"))
-        return in_fastlane or bool(self._path_in(self.checkouts, key)) or self.is_resource(key)
+        return in_fastlane or bool(self._path_in(self.checkouts, key))
 
     def is_resource(self, key: str) -> bool:
         """Whether a file is an icon or other part of an app, which nobody expects to be indexed."""
@@ -112,9 +119,13 @@ def find_screenshot(source: str, key: str) -> Screenshot | None:
     if not (FASTLANE in path.lower() and (match := _SCREENSHOT.fullmatch(path))):
         return None
     store = "android" if match["android"] else "ios"
-    devices = _OTHER_PLATFORMS[store].items()
-    platform = next((name for name, sign in devices if re.search(sign, f"/{match[store]}", re.I)), store)
-    return Screenshot(match["above"], platform, match[store])
+    return Screenshot(match["above"], store, match[store])
+
+
+def are_plain(source: str, keys: Collection[str]) -> bool:
+    """A quick test, true of most folders, that the files are all one device's and none is a by-product."""
+    text = "/".join([source, *keys]).lower()
+    return not any(word in text for word in _TELLTALES)
 
 
 def by_products(source: str, keys: Collection[str]) -> set[str]:

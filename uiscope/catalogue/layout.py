@@ -92,7 +92,7 @@ class Layout:
         if not _DEVICE.fullmatch(fold(named.get("platform", "ios"))):
             return _place_in_project(source, shot)
         names = {"app": source.rpartition("/")[2], "platform": shot.platform} | named
-        if not shot.is_handheld:
+        if shot.platform != shot.store:
             names["platform"] = shot.platform
         return Place(SetId.of(**names), shot.screen, "/".join(named.values()))
 

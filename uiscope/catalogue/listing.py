@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, filterfalse, groupby
+from itertools import chain, groupby
 from operator import attrgetter, itemgetter
 from posixpath import basename, dirname, splitext
 
-from uiscope.catalogue.fastlane import FASTLANE, Projects, by_products, find_screenshot
+from uiscope.catalogue.fastlane import FASTLANE, Projects, are_plain, by_products, find_screenshot
 from uiscope.catalogue.layout import TABLE, Layout, detect_layout
 from uiscope.catalogue.metadata import METADATA_FILES, check_tables_agree
 from uiscope.catalogue.names import as_utf8, open_folder, with_utf8_names
@@ -133,13 +133,9 @@ def list_catalogue(source: Source, layout: Layout | None = None, skip_uri: str =
     groups, tables = _grouped(source, [""], skip_uri)
     if not groups:
         raise InputError(f"There are no screenshots in {source.uri}.")
-    if layout is None:
-        samples = [group.sample for group in groups]
-        samples = list(filterfalse(Projects.among(source.uri, samples).own, samples))
-        layout = detect_layout(list(filter(_is_named_as_image, samples)) or samples, source.uri)
     listing = _sort_into_sets(source, groups, layout, tables)
     if not listing.sets:
-        raise InputError(f"There are no screenshots in {source.uri} that fit the layout {layout}.")
+        raise InputError(f"There are no screenshots in {source.uri} that fit the layout {listing.layout}.")
     return listing
 
 
@@ -199,7 +195,10 @@ def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_
 
 def _by_device(source: str, by_suffix: list[list[_Row]]) -> list[list[_Row]]:
     """One of fastlane's folders may hold a phone's screenshots, a watch's, and artwork."""
-    left_out = by_products(source, [row[0] for rows in by_suffix for row in rows])
+    keys = [row[0] for rows in by_suffix for row in rows]
+    if are_plain(source, keys):
+        return by_suffix
+    left_out = by_products(source, keys)
     groups = defaultdict(list)
     for row in chain.from_iterable(by_suffix):
         if row[0] not in left_out:
@@ -218,12 +217,17 @@ def _suffix(name: str) -> str:
     return name[name.rfind(".") :]
 
 
-def _sort_into_sets(source: Store, groups: list[_Group], layout: Layout, tables: list[str]) -> Listing:
+def _sort_into_sets(source: Store, groups: list[_Group], layout: Layout | None, tables: list[str]) -> Listing:
     placed, strays = defaultdict(list), {}
     folders: dict[SetId, str] = {}
-    projects = Projects.among(source.uri, [group.sample for group in groups])
+    samples = [group.sample for group in groups]
+    projects = Projects.among(source.uri, samples)
+    in_projects = {group.sample for group in groups if projects.roots and _is_part_of(projects, group)}
+    if layout is None:
+        samples = [key for key in samples if key not in in_projects]
+        layout = detect_layout(list(filter(_is_named_as_image, samples)) or samples, source.uri)
     for group in sorted(groups, key=attrgetter("sample")):
-        in_project = projects.own(group.sample)
+        in_project = group.sample in in_projects
         if not in_project and (place := layout.place(source.uri, group.sample)):
             folder = unicodedata.normalize("NFC", place.folder)
             if (first := folders.setdefault(place.set_id, folder)) != folder:
@@ -239,6 +243,12 @@ def _sort_into_sets(source: Store, groups: list[_Group], layout: Layout, tables:
             if _is_named_as_image(key) and not projects.is_resource(key):
                 strays[key] = f"not in a folder of the layout {FASTLANE if in_project else layout}"
     return _listing(source, layout, placed, strays, tables)
+
+
+def _is_part_of(projects: Projects, group: _Group) -> bool:
+    if group.sample in projects.screenshots:
+        return False
+    return projects.own(group.sample) or all(projects.is_resource(row[0]) for row in group.rows.unpack())
 
 
 def _place(group: _Group, name: str) -> _Placed:
@@ -333,7 +343,11 @@ def _is_clutter(key: str) -> bool:
 
 def _is_clutter_name(name: str) -> bool:
     """What systems and archivers leave about, and Office's lock on an open file."""
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER or name.endswith("_$folder$")
+    return (
+        name[:1] == "."
+        or name.lower() in _CLUTTER
+        or ("$" in name and (name.startswith("~$") or name.endswith("_$folder$")))
+    )
 
 
 def _as_text(name: str) -> str:

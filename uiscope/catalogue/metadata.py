@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from uiscope.errors import InputError
 from uiscope.ids import SetId, fold, version_order
 from uiscope.tables import TABLE_SUFFIXES, Table, parse_table, tidy
-from uiscope.workbooks import Retyped
+from uiscope.workbooks import Retyped, rewritten_from
 
 METADATA_FILES = tuple(f"apps{suffix}" for suffix in TABLE_SUFFIXES)
 _ALWAYS_INHERITED = ("name", "category")
@@ -70,26 +70,29 @@ def check_tables_agree(tables: Mapping[str, bytes], sets: Collection[SetId]) -> 
 
 
 def _scopes(table: Table, sets_of: Mapping[str, list[SetId]]) -> list[SetId]:
-    """A version that a workbook holds as a number or date is the one that can be typed to give it."""
+    """A version that a spreadsheet took for a number or date is the one that can be typed to give it."""
     cells = [table.columns.get(column, [""] * len(table)) for column in SetId._fields]
     scopes = [SetId(*map(fold, row)) for row in zip(*cells, strict=True)]
     as_text = {scope for scope, cell in zip(scopes, cells[2], strict=True) if not isinstance(cell, Retyped)}
     for position, (scope, cell) in enumerate(zip(scopes, cells[2], strict=True)):
-        if isinstance(cell, Retyped):
-            fitting = cell.typed_as(_versions(scope, sets_of))
-            fitting = [it for it in fitting if scope._replace(version=it) not in as_text] or fitting
-            if len(fitting) > 1:
-                problem = f"the version {cell} is not held as text, and may be {' or '.join(fitting)}"
-                raise table.error(position, f"{problem}. Format that column as text, and type it again")
-            if fitting:
-                scopes[position] = scope._replace(version=fitting[0])
+        versions = _versions(scope, sets_of) if cell else []
+        if scope.version in versions and not isinstance(cell, Retyped):
+            continue
+        fitting = rewritten_from(cell, versions)
+        fitting = [it for it in fitting if scope._replace(version=it) not in as_text] or fitting
+        if len(fitting) > 1:
+            problem = f"the version {cell} may be {' or '.join(fitting)}"
+            raise table.error(position, f"{problem}. Format that column as text, and type it again")
+        if fitting:
+            scopes[position] = scope._replace(version=fitting[0])
     return scopes
 
 
 def _steady_columns(values: _Values) -> set[str]:
     """The columns that the table repeats from version to version, and never changes."""
     first: dict[tuple[str, ...], dict[str, str]] = {}
-    repeated, changed = set(), set()
+    repeated: set[str] = set()
+    changed: set[str] = set()
     for scope, row in values.items():
         if scope.version and (earlier := first.setdefault(scope[:2], row)) is not row:
             repeated |= row.keys()

@@ -14,7 +14,7 @@ from uiscope.errors import InputError
 from uiscope.ids import SetId
 from uiscope.storage.store import Listed, Missing
 from uiscope.tables import parse_table
-from uiscope.workbooks import Retyped
+from uiscope.workbooks import Retyped, rewritten_from
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class UriTable:
         rows = table.rows()
         for position, row in enumerate(rows):
             if isinstance(version := row.get("version"), Retyped):  # Its file's path may show what was typed.
-                spelled = version.typed_as(re.split(r"[/\\]", row["uri"]))
+                spelled = rewritten_from(version, re.split(r"[/\\]", row["uri"]))
                 row["version"] = spelled[0] if len(spelled) == 1 else version
             if problem := _problem(row):
                 raise table.error(position, problem)
