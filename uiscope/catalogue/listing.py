@@ -21,7 +21,6 @@ from uiscope.ids import SetId, misordered_dates
 from uiscope.storage.store import Listed, Location, StorageFault, Store, open_store
 from uiscope.tables import TABLE_SUFFIXES
 
-METADATA_FILE = "apps.csv"
 _IMAGE_SUFFIXES = (
     ".png",
     ".jpg",

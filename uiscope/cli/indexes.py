@@ -241,6 +241,8 @@ def _import(arguments: Arguments) -> "ImportRun":
 
 def _show_import(run: "ImportRun") -> None:
     say(f"Imported {run.imported:,} vectors.")
+    for column, reason in run.left_out.items():
+        say(f'The column "{column}" is left out: {reason}.')
     say(f"Snapshot {run.snapshot}: {run.sets:,} sets, {run.screens:,} screens.")
 
 

@@ -9,7 +9,8 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from uiscope.catalogue.listing import METADATA_FILE, Rejected, visible_files
+from uiscope.catalogue.listing import Rejected, visible_files
+from uiscope.catalogue.names import with_utf8_names
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import InputError, unknown
 from uiscope.fanout import on_threads
@@ -70,8 +71,8 @@ def load_subject(snapshot: Snapshot, query: Location, platform: str | None = Non
     if name and path.is_file():
         return files_subject(snapshot, [path], platform)
     if name.startswith("s3://") or (name and path.is_dir()):
-        store = open_store(name)
-        files = [file for file in visible_files(store) if file.key.lower() != METADATA_FILE]
+        store = with_utf8_names(open_store(name))
+        files = visible_files(store)
         if not files:
             raise InputError(f"There are no screenshots in {store.uri}.")
         check_size(len(files))

@@ -7,7 +7,7 @@ from uiscope.errors import InputError
 from uiscope.gaze.importing import begaze, gazepoint, plain, tobii
 from uiscope.gaze.importing.files import visible_files
 from uiscope.gaze.importing.source import Log, Skipped
-from uiscope.tables import column_name, read_table
+from uiscope.tables import column_name, opening_text, read_table
 
 _READERS: dict[str, Callable[[Path], Log]] = {
     "fpogx": gazepoint.read,
@@ -18,7 +18,6 @@ _READERS: dict[str, Callable[[Path], Log]] = {
     "eye_movement_type": tobii.read_pro_lab,
     "mappedfixationpointx": tobii.read_studio,
 }
-_HEAD_BYTES = 65_536
 
 
 class NotALog(InputError):
@@ -27,8 +26,7 @@ class NotALog(InputError):
 
 def read_log(path: Path) -> Log:
     try:
-        with path.open("rb") as file:
-            head = column_name(file.read(_HEAD_BYTES).decode(errors="replace"))
+        head = column_name(opening_text(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     for marker, read in _READERS.items():
