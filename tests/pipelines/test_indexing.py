@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from uiscope import Index, InputError, index_catalogue
-from uiscope.pipelines import dataflow, passes
+from uiscope.pipelines import dataflow, execution, local, passes
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -23,16 +23,17 @@ def first_run(drawn_catalogue, drawn_index, tmp_path_factory):
         shutil.copytree(drawn_catalogue / app, root / "source" / app)
     shutil.copytree(drawn_index, root / "index", ignore=shutil.ignore_patterns("manifests"))
     run = index_catalogue(root / "source", root / "index", recipe="fast", saliency="bms")
-    shutil.copytree(root, root.with_name("pristine"))
     return root, run
 
 
 @pytest.fixture
-def indexed(first_run):
-    """That source and index, put back in place as they were."""
-    root, _ = first_run
-    shutil.rmtree(root)
-    shutil.copytree(root.with_name("pristine"), root)
+def indexed(first_run, tmp_path):
+    """Such a source and index of the test's own. A copy of the index would find the files' stamps changed."""
+    root = shutil.copytree(first_run[0], tmp_path / "own", ignore=shutil.ignore_patterns("manifests"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(passes, "execute", execution.execute)
+        patch.setattr(local, "suits", lambda *_: True)
+        index_catalogue(root / "source", root / "index", recipe="fast", saliency="bms")
     return root / "source", root / "index"
 
 

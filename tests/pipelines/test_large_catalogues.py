@@ -10,6 +10,7 @@ import pytest
 
 from uiscope import Index, index_catalogue
 from uiscope.index import known as known_module
+from uiscope.index.health import Health
 from uiscope.index.known import Known
 from uiscope.index.manifest import Manifest, require_latest
 from uiscope.index.parts import Ref
@@ -61,7 +62,7 @@ def no_models(monkeypatch):
 
 @pytest.fixture
 def store_calls(monkeypatch):
-    """Files listed and read, by their top folder."""
+    """Files listed and read, by their top folder, or as parts."""
     calls, listing, reading = Counter(), DiskStore.list, DiskStore.read
 
     def counted_list(store, *arguments):
@@ -70,7 +71,7 @@ def store_calls(monkeypatch):
             yield file
 
     def counted_read(store, key):
-        calls["read", store.root.name] += 1
+        calls["read", "parts" if key.endswith(".parquet") else store.root.name] += 1
         return reading(store, key)
 
     monkeypatch.setattr(DiskStore, "list", counted_list)
@@ -108,11 +109,8 @@ def test_a_rerun_lists_once_and_fetches_only_the_changed_set(tmp_path, store_cal
     index_catalogue(source, index, **OPTIONS)
     store_calls.clear()
     assert index_catalogue(source, index).snapshot == 1
-    assert (store_calls["list", "source"], store_calls["read", "source"], store_calls["list", "index"]) == (
-        600,
-        0,
-        0,
-    )
+    assert (store_calls["list", "source"], store_calls["read", "source"]) == (600, 0)
+    assert store_calls["read", "parts"] == 0
 
     (source / "app3/ios/1/new.png").write_text("never seen")
     shutil.copy(source / "app29/ios/1/7.png", source / "app3/ios/1/copy.png")
@@ -156,7 +154,7 @@ def test_known_products_are_found_in_sets_and_in_spare_parts(tmp_path, augment):
     shelves = Shelves(store, snapshot.recipe, saliency="of another model")
     spare = shelves.put_thumbnails({sha256("spare"): Thumbnail(b"", 1, 1)})
     for manifest in require_latest(store), Manifest(snapshot.recipe):
-        known = Known.read(shelves, manifest)
+        known = Known.read(shelves, manifest, Health(store, manifest))
         assert {product: known.get(product) for product in spare} == spare
         for screen in snapshot.screens(snapshot.sets[1]):
             found = {kind: known.get((kind, key)) for kind, key in shelves.products_of(screen.sha256, "ios")}

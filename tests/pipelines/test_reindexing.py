@@ -1,16 +1,16 @@
 """Scheduled runs. The index starts with the drawn screens' parts, so no model has to load."""
 
 import json
-import os
 import shutil
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from uiscope import Failure, Index, index_catalogue
 from uiscope.index.care.collect import collect_garbage
-from uiscope.pipelines import passes, reindexing
+from uiscope.pipelines import execution, local, passes, reindexing, update
 from uiscope.pipelines.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
@@ -24,15 +24,19 @@ def first_load(drawn_catalogue, drawn_index, tmp_path_factory):
     shutil.copytree(drawn_catalogue, root / "source", ignore=shutil.ignore_patterns("1.10"))
     shutil.copytree(drawn_index, root / "index", ignore=shutil.ignore_patterns("manifests"))
     run = reindexing.reindex(passes.Request(root / "source", root / "index", recipe="fast", saliency="bms"))
-    shutil.copytree(root, root.with_name("schedule-pristine"))
     return root, run
 
 
 @pytest.fixture
-def places(first_load):
-    root, _ = first_load
-    shutil.rmtree(root)
-    shutil.copytree(root.with_name("schedule-pristine"), root)
+def places(first_load, tmp_path):
+    """Loaded anew: a copy of the index would find the files' stamps changed."""
+    root = shutil.copytree(
+        first_load[0], tmp_path / "own", ignore=shutil.ignore_patterns("manifests", "runs")
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(passes, "execute", execution.execute)
+        patch.setattr(local, "suits", lambda *_: True)
+        reindexing.reindex(passes.Request(root / "source", root / "index", recipe="fast", saliency="bms"))
     return root / "source", root / "index"
 
 
@@ -94,14 +98,13 @@ def test_a_young_version_waits_and_is_not_pruned(places, cli):
 
 @pytest.mark.usefixtures("no_ray")
 @pytest.mark.parametrize(("minutes_ago", "waits"), [(9, True), (11, False), (-1, True), (-10_000, False)])
-def test_a_dry_run_shows_the_plan_and_writes_nothing(places, drawn_catalogue, cli, minutes_ago, waits):
+def test_a_dry_run_shows_the_plan_and_writes_nothing(
+    places, drawn_catalogue, cli, monkeypatch, minutes_ago, waits
+):
     source, index = places
     shutil.copytree(drawn_catalogue / NEW, source / NEW)
     shutil.rmtree(source / "tallybank")
-    first, *others = (source / NEW).iterdir()
-    os.utime(first, (0, time.time() - 60 * minutes_ago))
-    for file in others:
-        os.utime(file, (0, 0))
+    monkeypatch.setattr(update, "time", SimpleNamespace(time=lambda: time.time() + 60 * minutes_ago))
     before = files_of(index)
     plan = cli("reindex", source, index, "--dry-run")
     assert (plan["new"], plan["files"], plan["waiting"]) == (([], 0, [NEW]) if waits else ([NEW], 6, []))

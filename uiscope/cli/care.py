@@ -114,6 +114,8 @@ def _verify(arguments: Arguments) -> "Verification":
 def _show_verify(result: "Verification") -> None:
     say(f"Checked {result.files:,} files of snapshot {result.snapshot}.")
     say_some("Damaged", [f"{damage.file}: {damage.problem}" for damage in result.damaged])
+    if result.remedy:
+        say(result.remedy)
 
 
 def _gc(arguments: Arguments) -> "Collection":

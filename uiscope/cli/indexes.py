@@ -150,6 +150,8 @@ def show_index(run: "IndexRun") -> None:
     say_some("Kept as they were", [f"{held.set}: {held.reason}" for held in run.held])
     _show_left_out(run)
     say_some("Pruned", run.pruned)
+    say_some("Repaired", run.repaired)
+    say_some("Still damaged", [f"{held.set}: {held.reason}" for held in run.damaged])
     say_some("Rows of apps.csv that match no set", run.unmatched_metadata)
     say_some("Warnings", run.warnings)
 
@@ -176,7 +178,9 @@ def _show_reindex(run: "ReindexRun | Plan") -> None:
         say_some("New", run.new)
         say_some("Changed", run.changed)
         say_some("To prune", run.pruned)
+        say_some("Damaged", run.damaged)
         _show_left_out(run)
+        say_some("Warnings", run.warnings)
         return
     show_index(run)
     say_some("Added", run.added)

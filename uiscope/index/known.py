@@ -9,9 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from uiscope.index.condemned import read_condemned
+from uiscope.index.health import Health
 from uiscope.index.manifest import Manifest, SetEntry
 from uiscope.index.ownership import foreign_files
-from uiscope.index.parts import Ref, as_numpy, in_threads, list_parts, open_part, write_part
+from uiscope.index.parts import Ref, as_numpy, in_threads, open_part, write_part
 from uiscope.index.products import KINDS, Kind, Product, Shelves
 from uiscope.storage.store import Listed, Store
 
@@ -25,11 +26,15 @@ _SHA256_DIGITS = 64
 
 
 class Known:
-    """Where each product lies, in 24 bytes: a content key is held by the first 128 bits of its SHA-256."""
+    """Where each product lies, in 24 bytes: a content key is held by the first 128 bits of its SHA-256.
+
+    `spare` are the parts that were taken though no set uses them.
+    """
 
     def __init__(self) -> None:
         empty: _Columns = [np.empty(0, dtype) for dtype in (np.uint64, np.uint64, np.int32, np.int32)]
         self._sorted = dict.fromkeys(KINDS, empty)
+        self.spare: set[str] = set()
         self._parts: list[str] = []
         self._recent: dict[Product, Ref] = {}
 
@@ -65,17 +70,20 @@ class Known:
         self._sorted[kind] = [np.concatenate(column)[order] for column in (highs, *others)]
 
     @classmethod
-    def read(cls, shelves: Shelves, manifest: Manifest) -> "Known":
-        """The products that the manifest's screens use, and those in finished parts that it does not have."""
+    def read(cls, shelves: Shelves, manifest: Manifest, health: Health) -> "Known":
+        """The products in sound parts: those that the manifest's screens use, and those in spare parts."""
         known, store = cls(), shelves.store
-        condemned = read_condemned(store, manifest)
+        condemned = {} if health.is_lost(manifest.condemned) else read_condemned(store, manifest)
+        usable = sorted(health.sound.keys() - condemned.keys())
         numbers = {
-            kind: known._number([part for part in list_parts(store, folder) if part not in condemned])
+            kind: known._number([part for part in usable if part.startswith(f"{folder}/")])
             for kind, folder in shelves.folders.items()
         }
         tables: dict[str, list[SetEntry]] = {}
         for entry in manifest.sets.values():
             tables.setdefault(entry.file, []).append(entry)
+        if any(map(health.is_lost, tables)):  # Its screens' products may be in any part, so look in all.
+            tables = {}
         found = list(in_threads(lambda file: _in_use(shelves, file, tables[file], numbers), tables))
         for kind, parts in numbers.items():
             pieces = [by_kind.pop(kind) for by_kind in found]
@@ -85,6 +93,7 @@ class Known:
             unused = [part for part, number in parts.items() if not is_used[number]]
             foreign = set(foreign_files(store, unused))
             spare = [(part, parts[part]) for part in unused if part not in foreign]
+            known.spare.update(part for part, _ in spare)
             known._merge(kind, [*pieces, *in_threads(lambda task: _in_part(store, *task), spare)])
         return known
 

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from safetensors import SafetensorError
+
 from uiscope.encoding.recipe import Projection, Recipe
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
-from uiscope.index.parts import in_threads
+from uiscope.index.parts import Damaged, in_threads
 from uiscope.storage.store import Missing, Store
 
-FORMAT = 2
+FORMAT = 3
 TOMBSTONE = b'{"expired":true}'
 _LAST_NUMBER = 9_999_999_999
 _MANIFEST_KEY = re.compile(r"manifests/(\d{10})\.json")
@@ -23,11 +25,19 @@ class DamagedManifest(Failure):
     """A manifest is there, but is not what was committed."""
 
 
+class DamagedProjection(Damaged):
+    """The projection with this `digest` is damaged or missing. `recipe` is the index's, without it."""
+
+    digest: str
+    recipe: Recipe
+
+
 @dataclass(frozen=True)
 class SetEntry:
     """One set. `digest` is of its content, and `listing` of its files' names, sizes and stamps.
 
     `file` and `row_group` hold its screens. `saliency` is the digest of the model that all have maps from.
+    `shrunk_from` is the most screens that it has had since `--prune` confirmed it, if that is more than now.
     """
 
     id: SetId
@@ -39,6 +49,11 @@ class SetEntry:
     row_group: int
     saliency: str | None
     metadata: dict[str, str]
+    shrunk_from: int | None = None
+
+    @property
+    def most_screens(self) -> int:
+        return self.shrunk_from or self.screens
 
     @property
     def place(self) -> str:
@@ -48,11 +63,15 @@ class SetEntry:
 
 @dataclass(frozen=True)
 class SourceEntry:
-    """How a catalogue was read, whether the user said so, and the part that lists its rejected files."""
+    """How a catalogue was read, whether the user said so, and the part that lists its rejected files.
+
+    `links` are the paths through symbolic links that it has been given as.
+    """
 
     layout: str
     layout_given: bool
     rejects: str | None
+    links: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,6 +113,7 @@ class Manifest:
     exclusions: tuple[Exclusion, ...] = ()
     oldest: int = 1
     condemned: str | None = None
+    format: int = field(default=FORMAT, compare=False)
     number: int = field(default=0, compare=False)
     commit_id: str = field(default="", compare=False)
     created: str = field(default="", compare=False)
@@ -125,7 +145,7 @@ class Manifest:
             )
 
     def to_bytes(self) -> bytes:
-        document = {"format": FORMAT} | vars(self)
+        document = vars(self) | {"format": FORMAT}
         document["recipe"] = self.recipe.to_json()
         document["sets"] = [vars(entry) | {"id": str(key)} for key, entry in sorted(self.sets.items())]
         document["sources"] = {uri: vars(source) for uri, source in self.sources.items()}
@@ -192,20 +212,22 @@ def read_manifest(store: Store, number: int) -> Manifest:
         raise Missing(f"Snapshot {number} of {store.uri} has expired.")
     try:
         document = json.loads(data)
-        if (version := document.pop("format")) > FORMAT:
+        if (version := document["format"]) > FORMAT:
             raise InputError(
                 f"{store.uri} has format {version}, and this uiscope reads up to {FORMAT}. Upgrade it."
             )
-        recipe = document.pop("recipe")
-        projection = _read_projection(store, recipe["projection"]) if recipe["projection"] else None
+        recipe = _read_recipe(store, document.pop("recipe"))
         entries = [
             SetEntry(**entry | {"id": SetId(*entry["id"].split("/"))}) for entry in document.pop("sets")
         ]
         nearest = document.pop("nearest", None)  # Format 1 has none.
         return Manifest(
-            recipe=Recipe.from_json(recipe, projection),
+            recipe=recipe,
             sets={entry.id: entry for entry in entries},
-            sources={uri: SourceEntry(**source) for uri, source in document.pop("sources").items()},
+            sources={
+                uri: SourceEntry(**source | {"links": tuple(source.get("links", ()))})
+                for uri, source in document.pop("sources").items()
+            },
             distances=tuple(document.pop("distances")),
             nearest=nearest and NearestEntry(**nearest),
             exclusions=tuple(Exclusion(**rule) for rule in document.pop("exclusions")),
@@ -219,9 +241,30 @@ def read_manifest(store: Store, number: int) -> Manifest:
         ) from error
 
 
+def parse_projection(data: bytes, digest: str) -> Projection | None:
+    """None unless `data` is the projection with this digest."""
+    try:
+        projection = Projection.from_bytes(data)
+    except (SafetensorError, TypeError):
+        return None
+    return projection if projection.digest == digest else None
+
+
+def _read_recipe(store: Store, fields: dict[str, Any]) -> Recipe:
+    digest = fields["projection"]
+    try:
+        return Recipe.from_json(fields, _read_projection(store, digest) if digest else None)
+    except DamagedProjection as error:
+        error.digest, error.recipe = digest, Recipe.from_json(fields | {"projection": None}, None)
+        raise
+
+
 @lru_cache(maxsize=4)
 def _read_projection(store: Store, digest: str) -> Projection:
-    projection = Projection.from_bytes(store.read(projection_key(digest)))
-    if projection.digest != digest:
-        raise Failure(f"The index file {store.uri}/{projection_key(digest)} is damaged.")
-    return projection
+    key = projection_key(digest)
+    try:
+        if projection := parse_projection(store.read(key), digest):
+            return projection
+    except Missing as error:
+        raise DamagedProjection(store, key, "missing") from error
+    raise DamagedProjection(store, key, "its checksum differs")

@@ -28,6 +28,20 @@ class Ref(NamedTuple):
     row: int
 
 
+class Damaged(Failure):
+    """A file of an index that does not hold what was written."""
+
+    def __init__(self, store: Store, file: str, problem: str) -> None:
+        super().__init__(store, file, problem)  # So that it can be pickled.
+        self.file, self.problem, self._uri = file, problem, store.uri_of(file)
+
+    def __str__(self) -> str:
+        return (
+            f"The index file {self._uri} is damaged: {self.problem.rstrip('. ')}. "
+            "To learn how to repair it, run: uiscope verify INDEX"
+        )
+
+
 def write_part(store: Store, folder: str, row_groups: Sequence[pa.Table], compress: bool = False) -> str:
     """Write a new file with these row groups, and return its key."""
     # The nonce keeps a name from ever coming back, so a part that is being deleted is never written again.
@@ -62,7 +76,7 @@ def open_part(
                 file, read_dictionary=dictionaries, pre_buffer=not whole, page_checksum_verification=True
             )
     except (pa.ArrowException, OSError) as error:
-        raise Failure(f"The index file {store.uri}/{key} is damaged: {error}") from error
+        raise Damaged(store, key, str(error)) from error
 
 
 def read_rows(store: Store, refs: Sequence[Ref]) -> list[dict[str, Any]]:

@@ -56,13 +56,20 @@ def content_digest(set_id: SetId, hashes: Mapping[str, str]) -> str:
     return hashlib.sha256("\0".join(content).encode()).hexdigest()[:32]
 
 
-def write_sets(store: Store, base: Manifest, sets: Sequence[NewSet]) -> list[SetChange]:
-    """Write the sets' screens, in name order, and return the changes that put them in `base`."""
+def write_sets(
+    store: Store, base: Manifest, sets: Sequence[NewSet], confirm_sizes: bool = False
+) -> list[SetChange]:
+    """Write the sets' screens, in name order, and return the changes that put them in `base`.
+
+    A set remembers the size that it has shrunk from, unless `confirm_sizes`.
+    """
     changes = []
     for start in range(0, len(sets), SETS_PER_FILE):
         batch = sets[start : start + SETS_PER_FILE]
         file = write_part(store, "screens", [_as_table(new.screens) for new in batch], compress=True)
         for row_group, new in enumerate(batch):
+            before = base.sets.get(new.id)
+            most = before.most_screens if before and not confirm_sizes else 0
             entry = SetEntry(
                 id=new.id,
                 source=new.source,
@@ -73,9 +80,10 @@ def write_sets(store: Store, base: Manifest, sets: Sequence[NewSet]) -> list[Set
                 row_group=row_group,
                 saliency=new.saliency,
                 metadata=new.metadata,
+                shrunk_from=most if most > len(new.screens) else None,
             )
             files = {file, *(ref.file for screen in new.screens for ref in screen.products.values())}
-            changes.append(SetChange(new.id, base.sets.get(new.id), entry, frozenset(files)))
+            changes.append(SetChange(new.id, before, entry, frozenset(files)))
     return changes
 
 

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from uiscope.index.commit import SetChange, open_for_writing
+from uiscope.index.health import note_damage, problem_of
 from uiscope.index.manifest import Manifest
+from uiscope.index.parts import Damaged
 from uiscope.pipelines.passes import Pass
 from uiscope.pipelines.races import starting_over
 from uiscope.pipelines.releases import refresh_reports
+from uiscope.pipelines.repair import open_for_repair
 from uiscope.pipelines.runs import IndexRun, Plan, Request
 from uiscope.pipelines.workers import Workers
 from uiscope.storage.store import Location, open_store
@@ -49,13 +52,19 @@ def catch_up(
     store = open_store(request.index)
 
     def attempt(base: Manifest | None) -> IndexRun | None:
-        with run.timing("list"):
-            one_pass = Pass(request, base)
-        one_pass.process(run, stack)
-        with run.timing("commit"):
-            return run if one_pass.commit(run, before_commit) else None
+        try:
+            with run.timing("list"):
+                one_pass = Pass(request, base)
+            one_pass.process(run, stack)
+            with run.timing("commit"):
+                return run if one_pass.commit(run, before_commit) else None
+        except Damaged as error:  # It kept its stamp, so only reading it could tell.
+            if base is None or not problem_of(store, error.file):
+                raise
+            note_damage(store, [error.file])
+            return None
 
-    return starting_over(store, open_for_writing(store), attempt)
+    return starting_over(store, open_for_repair(store), attempt)
 
 
 def plan(request: Request) -> Plan:

@@ -59,6 +59,22 @@ def choose_saliency(manifest: Manifest | None, name: str | None) -> saliency.Mod
     return None if name == NO_SALIENCY else saliency.resolve(name or "default")
 
 
+def is_overruled(base: Manifest, latest: Manifest, wanted: Manifest, source: str) -> bool:
+    """Whether another writer has, since `base`, chosen other options than those that a run `wanted`."""
+
+    def options(manifest: Manifest) -> tuple[object, ...]:
+        entry = manifest.sources.get(source)
+        return (
+            manifest.saliency,
+            manifest.recipe.model,
+            entry.layout if entry and entry.layout_given else None,
+        )
+
+    before = options(base if base.number else wanted)  # A new index has had no options of its own.
+    choices = zip(options(latest), before, options(wanted), strict=True)
+    return latest.number != base.number and any(theirs not in (old, ours) for theirs, old, ours in choices)
+
+
 def list_source(source: Source, index: Store, earlier: SourceEntry | None, layout: str | None) -> Listing:
     if layout is None and earlier and earlier.layout_given:
         layout = earlier.layout

@@ -10,6 +10,7 @@ from uiscope.errors import InputError
 from uiscope.index.commit import commit
 from uiscope.index.condemned import lost_since, read_condemned
 from uiscope.index.distances import distances_folder, read_distances, write_distances
+from uiscope.index.health import problem_of, problems_of
 from uiscope.index.manifest import Manifest, NearestEntry
 from uiscope.index.neighbours import Neighbours, write_neighbours
 from uiscope.index.ownership import foreign_files
@@ -52,7 +53,7 @@ def solve_pairs(
 
 def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> PairsRun:
     store, own = snapshot.store, snapshot.manifest.nearest
-    lists = snapshot.neighbours if own and own.apps == apps else None
+    lists = snapshot.neighbours if own and own.apps == apps and not problem_of(store, own.file) else None
     if lists and is_current(snapshot, lists, apps):
         return PairsRun(snapshot.number, len(lists.distances), 0, apps)
     with mapper_for(ray_address) as fan_out:
@@ -76,8 +77,9 @@ def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
     store, own = snapshot.store, snapshot.manifest.distances
     unusable = {*own, *read_condemned(store, snapshot.manifest)}
     spare = [file for file in list_parts(store, distances_folder(snapshot.recipe)) if file not in unusable]
-    spare = sorted(set(spare).difference(foreign_files(store, spare)))
-    matrix, files = read_distances(store, [*own, *spare], [entry.digest for entry in snapshot.sets])
+    unusable = {*foreign_files(store, spare), *problems_of(store, [*own, *spare])}
+    sound = [file for file in (*own, *spare) if file not in unusable]
+    matrix, files = read_distances(store, sound, [entry.digest for entry in snapshot.sets])
     unsolved = np.triu(np.isnan(matrix))
     computed = int(unsolved.sum())
     if computed:

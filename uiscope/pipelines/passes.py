@@ -5,18 +5,21 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from uiscope.catalogue.listing import Rejected, list_again, list_catalogue, open_catalogue
-from uiscope.catalogue.metadata import Metadata, parse_metadata
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
 from uiscope.index.commit import SetChange, apply_changes, check_create_only, commit
 from uiscope.index.condemned import lost_since
+from uiscope.index.health import Health
 from uiscope.index.known import Known, Rejects, read_rejects, write_rejects
-from uiscope.index.manifest import Manifest, SetEntry, SourceEntry
+from uiscope.index.manifest import Exclusion, Manifest, SetEntry, SourceEntry
 from uiscope.index.products import Shelves
 from uiscope.index.screens import NewSet, write_sets
 from uiscope.pipelines.execution import execute
-from uiscope.pipelines.options import choose_recipe, choose_saliency, list_source
+from uiscope.pipelines.moves import adopt, behind_same_path, link_to, moved_from
+from uiscope.pipelines.options import choose_recipe, choose_saliency, is_overruled, list_source
+from uiscope.pipelines.repair import restore_projection, without_lost_caches
 from uiscope.pipelines.runs import Held, IndexRun, Plan, Request
+from uiscope.pipelines.set_metadata import read_metadata
 from uiscope.pipelines.stages import Job
 from uiscope.pipelines.update import (
     Update,
@@ -27,7 +30,7 @@ from uiscope.pipelines.update import (
     stale_sets,
     work_of,
 )
-from uiscope.storage.store import open_store
+from uiscope.storage.store import Missing, open_store
 
 
 class Pass:
@@ -38,27 +41,46 @@ class Pass:
         if f"{source.uri}/".startswith(f"{store.uri}/"):
             raise InputError(f"The index {store.uri} cannot be, or hold, its own catalogue.")
         self._request, self._store, self._source = request, store, source.uri
-        self._earlier = base.sources.get(source.uri) if base else None
+        self._link = link_to(request.source, source.uri)
+        # This catalogue's locations, now and before.
+        self._own = [source.uri, *(behind_same_path(base, source.uri, self._link) if base else [])]
+        self._earlier = next(filter(None, map(base.sources.get, self._own)), None) if base else None
         self._listing = self._listing_now = list_source(source, store, self._earlier, request.layout)
         spec = choose_saliency(base, request.saliency)
         recipe = choose_recipe(store, base, request.recipe, request.model, request.augment)
         self._job = Job(source, Shelves(store, recipe, spec.digest if spec else None), spec)
         self._base = base or Manifest(recipe)
 
-        self._metadata = self._read_metadata()
-        self._known_rejects = read_rejects(store, self._earlier.rejects if self._earlier else None)
-        sets = self._listing.sets
+        self._health = Health(store, self._base)
+        self._metadata = read_metadata(source, self._listing, self._base.sets, request.prune)
+
+        sets, stored, redo = self._listing.sets, self._base.sets, set(self._health.damaged_sets)
+        self._rejects_file = self._earlier.rejects if self._earlier else None
+        if self._health.is_lost(self._rejects_file):
+            self._rejects_file = None
+            redo |= {key for key in sets if key in stored and sets[key].size != stored[key].screens}
+        self._known_rejects = read_rejects(store, self._rejects_file)
         self._excluded = {key for key in sets if self._base.excludes(key, listing=sets[key].digest)}
-        stale = stale_sets(self._job, self._base, self._listing, self._excluded, request.saliency is not None)
-        self._waiting = {key for key in stale if is_younger(sets[key], 60 * request.settle_minutes)}
+        remap = request.saliency is not None
+        stale = stale_sets(self._job, self._base, self._listing, self._excluded, redo, remap)
+        self._waiting = {
+            key
+            for key in stale
+            if not (key in stored and stored[key].listing == sets[key].digest)
+            and is_younger(sets[key], 60 * request.settle_minutes)
+        }
         due = [key for key in stale if key not in self._waiting]
-        self._planned = plan_updates(self._job, self._base, self._listing, due, self._known_rejects)
+        self._planned = plan_updates(
+            self._job, self._base, self._listing, due, self._known_rejects, self._health
+        )
+        # By the sets' ids alone, until `process` has compared their screens.
+        self._moved_from = moved_from(self._base, source.uri, self._listing, self._planned)
 
         # What `process` finds, by set. It counts only for a set that has stood still.
         self._changes: dict[SetId, SetChange] = {}
         self._new_rejects: dict[SetId, Rejects] = {}
         self._held: dict[SetId, tuple[str, list[Rejected]]] = {}
-        self._barred: set[SetId] = set()
+        self._barred: dict[SetId, str] = {}
 
     def plan(self) -> Plan:
         departed, planned = _names(entry.id for entry in self._departed()), self._planned
@@ -72,6 +94,8 @@ class Pass:
             waiting=_names(self._waiting),
             absent=[] if self._request.prune else departed,
             excluded=_names(self._excluded),
+            damaged=_names(self._health.damaged_sets),
+            warnings=self._metadata.warnings,
         )
 
     def process(self, run: IndexRun, stack: ExitStack) -> None:
@@ -83,11 +107,12 @@ class Pass:
             return
         with run.timing("list"):
             check_create_only(self._store)
-            known = Known.read(job.shelves, self._base)
+            known = Known.read(job.shelves, self._base, self._health)
         outcomes = execute(self._request, job, work, known, run, stack)
         with run.timing("embed"), closing(outcomes):
             self._write(finished_updates(job, self._planned, outcomes, known))
         with run.timing("list"):
+            self._health.check_again(known.spare & self._files_used())  # `verify` never sees spare parts.
             if self._request.prune and self._departed():  # They may have come back, anywhere.
                 self._listing_now = list_catalogue(job.source, self._listing.layout, self._store.uri)
             else:
@@ -98,7 +123,7 @@ class Pass:
         rejects = self._rejects()
         self._describe(run, rejects)
         changes = [change for key, change in self._changes.items() if self._stood_still(key)]
-        changes += self._changed_metadata({change.id for change in changes})
+        changes += self._amended_entries({change.id for change in changes})
         if self._request.prune:
             changes += [SetChange(entry.id, entry, None) for entry in self._departed()]
         if not (self._base.number or changes):
@@ -108,6 +133,8 @@ class Pass:
 
         before_commit(self._base, changes)
         manifest = self._commit(changes, rejects)
+        if manifest is None:
+            return False
         landed = [change for change in changes if manifest.sets.get(change.id) == change.after]
         run.added += _names(change.id for change in landed if not change.before)
         run.changed += _names(change.id for change in landed if change.before and change.brings_screens)
@@ -115,50 +142,85 @@ class Pass:
         run.snapshot, run.sets, run.screens = manifest.number, len(manifest.sets), manifest.screens
         listed = sum(entry.screens for key, entry in manifest.sets.items() if key in self._listing.sets)
         run.reused = max(0, listed - run.embedded)
-        return len(landed) == len(changes)
+        self._describe_changes(run, manifest, landed)
 
-    def _commit(self, changes: list[SetChange], rejects: Rejects) -> Manifest:
-        earlier, saliency = self._earlier, self._job.saliency
-        unchanged = earlier.rejects if earlier and rejects == self._known_rejects else None
+        own_rejects = {manifest.sources[self._source].rejects or ""} - {""}
+        written = (self._files_used() | own_rejects) - self._health.sound.keys()
+        self._health.save(manifest, [one.after for one in self._changes.values() if one.after], written)
+        # A set that was held as another source's may have just become this one's.
+        adopted = any(
+            key in self._base.sets and self._base.sets[key].source in self._moved_from for key in self._held
+        )
+        return len(landed) == len(changes) and not adopted
+
+    def _commit(self, changes: list[SetChange], rejects: Rejects) -> Manifest | None:
+        """None if another writer has changed the options that this pass worked with."""
+        store, base, earlier, saliency = self._store, self._base, self._earlier, self._job.saliency
+        unchanged = self._rejects_file if rejects == self._known_rejects else None
+        rejects_file = unchanged or write_rejects(store, rejects)
         layout_given = bool(self._request.layout or (earlier and earlier.layout_given))
-        rejects_file = unchanged or write_rejects(self._store, rejects)
-        source = SourceEntry(str(self._listing.layout), layout_given, rejects_file)
+        links = base.sources[self._source].links if self._source in base.sources else ()
+        links = tuple(dict.fromkeys(filter(None, [*links, self._link])))
+        source = SourceEntry(str(self._listing.layout), layout_given, rejects_file, links)
+        overruled = False
 
         def change(latest: Manifest) -> Manifest:
-            # Without its list of rejects, the next run fetches those files again, and that is all.
-            lost = rejects_file and lost_since(self._store, self._base, latest, [rejects_file])
-            return replace(
-                apply_changes(self._store, self._base, latest, changes),
-                sources=latest.sources | {self._source: replace(source, rejects=None) if lost else source},
+            nonlocal overruled
+            wanted = replace(
+                latest,
+                sources=latest.sources | {self._source: source},
                 recipe=self._job.shelves.recipe,  # The same, but its weights may have moved.
                 saliency=saliency.to_json() if saliency else None,
             )
+            if overruled := is_overruled(base, latest, wanted, self._source):
+                return latest
+            if rejects_file and lost_since(store, base, latest, [rejects_file]):
+                raise Missing("A gc condemned the list of rejected files that this run had yet to commit.")
+            changed = apply_changes(store, base, wanted, changes)
+            changed = adopt(changed, [*self._own[1:], *self._moved_from], self._source)
+            changed = replace(changed, exclusions=tuple(map(self._with_new_listing, latest.exclusions)))
+            return without_lost_caches(store, base, changed, self._health)
 
-        return commit(self._store, self._job.shelves.recipe, "index", change)
+        if base.number:
+            restore_projection(store, base, self._health)
+        manifest = commit(store, self._job.shelves.recipe, "index", change)
+        return None if overruled else manifest
+
+    def _with_new_listing(self, rule: Exclusion) -> Exclusion:
+        """A rolled-back state whose files only have new stamps need not be fetched by every run."""
+        for key, digest in self._barred.items():
+            if rule.digest == digest and rule.names(key) and self._stood_still(key):
+                return replace(rule, listing=self._listing.sets[key].digest)
+        return rule
+
+    def _files_used(self) -> set[str]:
+        return {file for change in self._changes.values() for file in change.files}
 
     def _write(self, updates: Iterable[Update]) -> None:
         for batch in in_batches((new, len(new.screens)) for new in self._new_sets(updates)):
-            self._changes |= {change.id: change for change in write_sets(self._store, self._base, batch)}
+            written = write_sets(self._store, self._base, batch, confirm_sizes=self._request.prune)
+            self._changes |= {change.id: change for change in written}
             batch.clear()  # Before the next one fills.
+        if self._moved_from:
+            confirmed = self._changes.keys() | self._barred.keys()
+            self._moved_from = moved_from(self._base, self._source, self._listing, confirmed)
 
     def _new_sets(self, updates: Iterable[Update]) -> Iterator[NewSet]:
-        """Those that need a table. What becomes of the others is noted."""
+        """Yield the sets to write, and record the held, excluded and emptied ones."""
         job = self._job
         for update in updates:
             key, screens = update.id, list(update.screens.values())
             if update.rejects:
                 self._new_rejects[key] = update.rejects
-            if reason := update.reason_to_hold(self._source, self._request.prune):
+            if not update.faults and self._base.excludes(key, update.digest):
+                self._barred[key] = update.digest
+            elif reason := update.reason_to_hold(self._own, self._request.prune):
                 failed = [Rejected(job.source.uri_of(file.key), why) for file, why in update.faults.items()]
                 self._held[key] = reason, sorted(failed, key=lambda file: file.uri)
             elif screens:
                 listing, metadata = self._listing.sets[key].digest, self._metadata.by_set[key]
-                new = NewSet(key, screens, self._source, listing, job.shelves.saliency, metadata)
-                if self._base.excludes(key, new.digest):
-                    self._barred.add(key)
-                else:
-                    yield new
-            elif update.before and update.before.source == self._source:
+                yield NewSet(key, screens, self._source, listing, job.shelves.saliency, metadata)
+            elif update.before and update.before.source in self._own:
                 self._changes[key] = SetChange(key, update.before, None)
 
     def _describe(self, run: IndexRun, rejects: Rejects) -> None:
@@ -179,11 +241,23 @@ class Pass:
                 run.held.append(Held(str(key), reason))
                 run.failed += failed
 
-    def _read_metadata(self) -> Metadata:
-        source = self._job.source
-        if key := self._listing.metadata_key:
-            return parse_metadata(source.read(key), source.uri_of(key), self._listing.sets)
-        return Metadata({key: {} for key in self._listing.sets}, [])
+    def _describe_changes(self, run: IndexRun, manifest: Manifest, landed: Sequence[SetChange]) -> None:
+        damaged, rewritten = self._health.damaged_sets, {one.id for one in landed if one.files}
+        run.repaired += _names(damaged & rewritten)
+        reasons = {held.set: held.reason for held in run.held}
+        reasons |= dict.fromkeys(run.waiting, "its files have yet to settle")
+        reasons |= dict.fromkeys(run.excluded, "its files are those of a rolled-back state; lift it")
+        run.damaged = [
+            Held(str(key), reasons.get(str(key), f"index it from {entry.source}, or remove it"))
+            for key in sorted(damaged)
+            if (entry := manifest.sets.get(key)) and entry.place == self._base.sets[key].place
+        ]
+        warnings = self._metadata.warnings + [
+            f"{one.id} went from {one.before.screens} screens to {one.after.screens}."
+            for one in landed
+            if one.before and one.after and one.after.screens < one.before.screens
+        ]
+        run.warnings += [warning for warning in warnings if warning not in run.warnings]
 
     def _stood_still(self, key: SetId) -> bool:
         now = self._listing_now.sets.get(key)
@@ -196,23 +270,21 @@ class Pass:
             rejects |= self._new_rejects[key]
         return rejects
 
-    def _changed_metadata(self, rewritten: set[SetId]) -> list[SetChange]:
-        return [
-            SetChange(key, entry, replace(entry, metadata=metadata))
-            for key, metadata in self._metadata.by_set.items()
-            if key not in rewritten
-            and (entry := self._base.sets.get(key))
-            and entry.source == self._source
-            and entry.metadata != metadata
-        ]
+    def _amended_entries(self, rewritten: set[SetId]) -> list[SetChange]:
+        """Of the sets that keep their screens: new metadata, and the sizes that `--prune` confirms."""
+        changes = []
+        for key, metadata in self._metadata.by_set.items():
+            if key not in rewritten and (entry := self._base.sets.get(key)) and entry.source == self._source:
+                shrunk_from = None if self._request.prune else entry.shrunk_from
+                if (entry.metadata, entry.shrunk_from) != (metadata, shrunk_from):
+                    amended = replace(entry, metadata=metadata, shrunk_from=shrunk_from)
+                    changes.append(SetChange(key, entry, amended))
+        return changes
 
     def _departed(self) -> list[SetEntry]:
         listed = self._listing.sets.keys() | self._listing_now.sets.keys()
-        return [
-            entry
-            for key, entry in self._base.sets.items()
-            if entry.source == self._source and key not in listed
-        ]
+        own = {*self._own, *self._moved_from}
+        return [entry for key, entry in self._base.sets.items() if entry.source in own and key not in listed]
 
 
 def _names(ids: Iterable[SetId]) -> list[str]:

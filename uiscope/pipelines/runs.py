@@ -50,7 +50,8 @@ class IndexRun:
     """`sets` and `screens` count the whole index; the rest is about this source.
 
     `failed` files could not be read. `waiting` sets have yet to settle. `absent` sets have left the source
-    and stay in the index. `excluded` sets were removed or rolled back. `seconds` is by stage.
+    and stay in the index. `excluded` sets were removed or rolled back. `repaired` sets had a damaged or
+    missing part, and `damaged` ones, of any source, still have. `seconds` is by stage.
     """
 
     snapshot: int = 0
@@ -68,6 +69,8 @@ class IndexRun:
     waiting: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
+    repaired: list[str] = field(default_factory=list)
+    damaged: list[Held] = field(default_factory=list)
     unmatched_metadata: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     workers: list[Share] = field(default_factory=list)
@@ -75,7 +78,7 @@ class IndexRun:
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.failed else 0
+        return 1 if self.failed or self.damaged else 0
 
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
@@ -99,3 +102,5 @@ class Plan:
     waiting: list[str]
     absent: list[str]
     excluded: list[str]
+    damaged: list[str]
+    warnings: list[str]

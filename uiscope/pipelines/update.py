@@ -10,9 +10,10 @@ from uiscope.catalogue.packed import Packed
 from uiscope.errors import InputError
 from uiscope.ids import SetId
 from uiscope.imaging.decode import BadImage, check_size
+from uiscope.index.health import Health
 from uiscope.index.known import Known, Rejects
 from uiscope.index.manifest import Manifest, SetEntry
-from uiscope.index.screens import SETS_PER_FILE, Screen, read_screens
+from uiscope.index.screens import SETS_PER_FILE, Screen, content_digest, read_screens
 from uiscope.pipelines.stages import Job, Outcome, Wanted, Work
 from uiscope.storage.store import Listed
 from uiscope.transport.sets import MAX_SCREENS
@@ -23,7 +24,7 @@ _Set = TypeVar("_Set")
 
 @dataclass
 class Update:
-    """A set that is new, or whose files or saliency model have changed.
+    """A set that is new, or damaged, or whose files or saliency model have changed.
 
     Each file ends up in `screens`, `rejects` or `faults`, or until then in `to_fetch`. `foreign` has the
     SHA-256 of each screen of `before`, if that came from another source.
@@ -55,18 +56,27 @@ class Update:
                 continue
             del self.to_fetch[name]
 
-    def reason_to_hold(self, source: str, prune: bool) -> str | None:
+    @property
+    def digest(self) -> str:
+        return content_digest(self.id, {name: screen.sha256 for name, screen in self.screens.items()})
+
+    def clashes(self, own_sources: Container[str]) -> bool:
+        """Whether another source has mostly other screens under this id."""
+        if self.before is None or self.before.source in own_sources or self.before.digest == self.digest:
+            return False
+        hashes = {screen.sha256 for screen in self.screens.values()}
+        return 2 * sum(sha256 in hashes for sha256 in self.foreign) < self.before.screens
+
+    def reason_to_hold(self, own_sources: Container[str], prune: bool) -> str | None:
         """Why the set must keep its last state, if it must."""
         if self.faults:
             return f"{len(self.faults)} of its files could not be read"
         if self.before is None:
             return None
-        hashes = {screen.sha256 for screen in self.screens.values()}
-        shared = sum(sha256 in hashes for sha256 in self.foreign)
-        if self.before.source != source and 2 * shared < self.before.screens:
+        if self.clashes(own_sources):
             return f"it has other screens, from {self.before.source}; to replace them, remove and lift it"
-        if not prune and 2 * len(self.screens) < self.before.screens:
-            return f"it went from {self.before.screens} screens to {len(self.screens)}; --prune confirms that"
+        if not prune and 2 * len(self.screens) < (most := self.before.most_screens):
+            return f"it went from {most} screens to {len(self.screens)}; --prune confirms that"
         return None
 
 
@@ -80,16 +90,21 @@ class Planned:
 
 
 def stale_sets(
-    job: Job, base: Manifest, listing: Listing, excluded: Container[SetId], remap: bool
+    job: Job,
+    base: Manifest,
+    listing: Listing,
+    excluded: Container[SetId],
+    redo: Container[SetId],
+    remap: bool,
 ) -> list[SetId]:
-    """The sets that differ from `base`. Sets that do not are never read.
+    """The sets that differ from `base`, and those to `redo`. The others are never read.
 
     Maps from another saliency model count as a difference only with `remap`, so an upgrade fetches nothing.
     """
     stale = [
         key
         for key, listed in listing.sets.items()
-        if key not in excluded and not _is_current(job, base.sets.get(key), listed, remap)
+        if key not in excluded and (key in redo or not _is_current(job, base.sets.get(key), listed, remap))
     ]
     for key in stale:
         if (size := listing.sets[key].size) > MAX_SCREENS:
@@ -107,14 +122,17 @@ def is_younger(listed: ListedSet, seconds: float) -> bool:
 
 
 def plan_updates(
-    job: Job, base: Manifest, listing: Listing, sets: Sequence[SetId], known_rejects: Rejects
+    job: Job, base: Manifest, listing: Listing, sets: Sequence[SetId], known_rejects: Rejects, health: Health
 ) -> dict[SetId, Planned]:
     planned = {}
     for batch in in_batches((key, base.sets[key].screens if key in base.sets else 0) for key in sets):
-        old = read_screens(job.shelves.store, [base.sets[key] for key in batch if key in base.sets])
+        readable = [
+            base.sets[key] for key in batch if key in base.sets and base.sets[key].file in health.sound
+        ]
+        old = read_screens(job.shelves.store, readable)
         for key in batch:
             update = Update(key, base.sets.get(key))
-            _compare(job, update, old.pop(key, []), listing.sets[key].files(), known_rejects)
+            _compare(job, update, old.pop(key, []), listing.sets[key].files(), known_rejects, health)
             sizes = [file.size for file in update.to_fetch.values()]
             planned[key] = Planned(len(sizes), sum(sizes), Packed(update))
     return planned
@@ -176,11 +194,11 @@ def in_batches(sets: Iterable[tuple[_Set, int]]) -> Iterator[list[_Set]]:
 
 
 def _compare(
-    job: Job, update: Update, old_screens: list[Screen], files: Files, known_rejects: Rejects
+    job: Job, update: Update, old_screens: list[Screen], files: Files, known_rejects: Rejects, health: Health
 ) -> None:
     if update.before and update.before.source != job.source.uri:
         update.foreign = [screen.sha256 for screen in old_screens]
-    usable = {screen.name: screen for screen in old_screens if _is_complete(job, screen)}
+    usable = {screen.name: screen for screen in old_screens if _is_complete(job, screen, health)}
     for name, file in files.items():
         old = usable.get(name)
         if old and (old.uri, old.size, old.stamp) == (job.source.uri_of(file.key), file.size, file.stamp):
@@ -200,9 +218,10 @@ def _is_current(job: Job, entry: SetEntry | None, listed: ListedSet, remap: bool
     )
 
 
-def _is_complete(job: Job, screen: Screen) -> bool:
-    stored = {ref.file.rpartition("/")[0] for ref in screen.products.values()}
-    return stored >= set(job.shelves.folders.values())
+def _is_complete(job: Job, screen: Screen, health: Health) -> bool:
+    files = [ref.file for ref in screen.products.values()]
+    folders = {file.rpartition("/")[0] for file in files}
+    return folders >= set(job.shelves.folders.values()) and not any(map(health.is_lost, files))
 
 
 def _oversized(file: Listed) -> str | None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from uiscope.index.manifest import FORMAT
 from uiscope.index.snapshot import Snapshot
 
 
@@ -29,7 +28,7 @@ def info(snapshot: Snapshot) -> Info:
     return Info(
         snapshot=snapshot.number,
         created=manifest.created,
-        format=FORMAT,
+        format=manifest.format,
         recipe=snapshot.recipe.to_json(),
         saliency=manifest.saliency["name"] if manifest.saliency else None,
         apps=len({entry.id.app for entry in sets}),

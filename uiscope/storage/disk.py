@@ -106,7 +106,9 @@ def _listed(entry: os.DirEntry[str], prefix: str) -> Listed | None:
         status = entry.stat()
     except FileNotFoundError:  # A dangling link is listed, so that reading it is a fault.
         return Listed(prefix + entry.name, 0, "") if entry.is_symlink() else None
-    return Listed(prefix + entry.name, status.st_size, str(status.st_mtime_ns), status.st_mtime)
+    # A copy or a build tool can set a file's mtime to anything, but not its ctime.
+    stamp = f"{status.st_mtime_ns}-{status.st_ctime_ns}"
+    return Listed(prefix + entry.name, status.st_size, stamp, status.st_ctime)
 
 
 def _sync_folder(folder: Path) -> None:

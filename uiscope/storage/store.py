@@ -22,9 +22,9 @@ class Missing(StorageFault):
 
 @dataclass(slots=True, unsafe_hash=True)  # Not frozen, which would make it take as long as its `stat`.
 class Listed:
-    """A file in a listing. `stamp` (an ETag or mtime) changes when the file does.
+    """A file in a listing. `stamp` (an ETag, or mtime and ctime) changes when the file does.
 
-    `modified` is in seconds since the epoch, by the store's clock.
+    `modified` is when it arrived or last changed, in seconds since the epoch, by the store's clock.
     """
 
     key: str

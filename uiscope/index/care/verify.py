@@ -1,26 +1,39 @@
-"""Check that every file of a snapshot is there, byte for byte."""
+"""Check that every file of a snapshot is there, byte for byte, and leave word of damage for `index`."""
 
-import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from uiscope.index.care.references import referenced_files
-from uiscope.index.manifest import manifest_key, read_kept, require_latest
-from uiscope.index.parts import in_threads
-from uiscope.storage.store import Location, Missing, Store, open_store
+from uiscope.index.health import note_damage, problems_of
+from uiscope.index.manifest import (
+    DamagedProjection,
+    Manifest,
+    latest_number,
+    manifest_key,
+    read_kept,
+    require_latest,
+)
+from uiscope.storage.store import Location, StorageFault, Store, open_store
+
+_REMAKE = "To remake what is damaged from the catalogue, run: uiscope index SOURCE INDEX"
 
 
 @dataclass(frozen=True)
 class Damage:
+    """A file that is missing, or does not match its checksum."""
+
     file: str
     problem: str
 
 
 @dataclass(frozen=True)
 class Verification:
+    """What `verify` found. `remedy` says how to repair it, and is None if nothing is damaged."""
+
     snapshot: int
     files: int
     damaged: list[Damage]
+    remedy: str | None = None
 
     @property
     def exit_code(self) -> int:
@@ -30,26 +43,33 @@ class Verification:
 def verify(index: Location, all_snapshots: bool = False) -> Verification:
     """Compare each part of the latest snapshot, or of all that are kept, with the checksum in its name."""
     store = open_store(index)
-    latest = require_latest(store)  # Reading a manifest checks its projection.
+    try:
+        latest = require_latest(store)
+    except DamagedProjection as error:  # No snapshot opens without it.
+        return Verification(latest_number(store), 1, [Damage(error.file, error.problem)], _REMAKE)
     manifests = list(read_kept(store, latest)) if all_snapshots else [latest]
-    # Screens tables first: only sound ones can say which other parts there are.
-    files = {entry.file for manifest in manifests for entry in manifest.sets.values()}
-    damaged = _damage(store, files)
-    if not damaged:
-        others = {file for file in referenced_files(store, manifests) - files if file.endswith(".parquet")}
-        damaged, files = _damage(store, others), files | others
+    files = referenced_files(store, manifests)
+    problems = problems_of(store, files)
     if all_snapshots:
         unread = set(range(latest.oldest, latest.number)) - {manifest.number for manifest in manifests}
-        damaged += [Damage(manifest_key(number), "it cannot be read") for number in sorted(unread)]
-    return Verification(latest.number, len(files), damaged)
+        problems |= dict.fromkeys(map(manifest_key, unread), "it cannot be read")
+    if not problems:
+        return Verification(latest.number, len(files), [])
+
+    remedy = _remedy(store, latest, problems)
+    try:
+        note_damage(store, problems)
+    except StorageFault:
+        remedy = f"{remedy}\nFirst run verify with the right to write: it could not note this in the index."
+    damaged = [Damage(file, problem) for file, problem in sorted(problems.items())]
+    return Verification(latest.number, len(files), damaged, remedy)
 
 
-def _damage(store: Store, files: set[str]) -> list[Damage]:
-    def check(file: str) -> Damage | None:
-        try:
-            checksum = hashlib.sha256(store.read(file)).hexdigest()
-        except Missing:
-            return Damage(file, "missing")
-        return None if checksum == PurePosixPath(file).stem else Damage(file, "its checksum differs")
-
-    return [damage for damage in in_threads(check, sorted(files)) if damage]
+def _remedy(store: Store, latest: Manifest, damaged: Collection[str]) -> str:
+    if referenced_files(store, [latest]).isdisjoint(damaged):
+        return "The latest snapshot is whole. Earlier ones cannot be remade, and go when gc expires them."
+    if all(file.startswith(("distances/", "nearest/")) for file in damaged):
+        return "To solve those pairs again, run: uiscope pairs INDEX"
+    if latest.recipe.model is None:
+        return "To store the vectors again, remove and lift their sets, and run: uiscope import VECTORS INDEX"
+    return _REMAKE
