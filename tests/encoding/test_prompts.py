@@ -25,7 +25,7 @@ def own_cache(fast, tmp_path, monkeypatch):
     """The folder of phrases in an empty cache. The tower is loaded first, from the machine's."""
     prompts.text_encoder(fast)
     monkeypatch.setenv("UISCOPE_CACHE", str(tmp_path))
-    return tmp_path / "phrases"
+    return tmp_path / "entries/phrases"
 
 
 def test_default_categories_and_labels_seen_before_load_no_model(fast, own_cache):
@@ -47,8 +47,15 @@ def test_new_labels_push_old_ones_out_of_the_cache(fast, own_cache, monkeypatch)
     labels = [f"label {number}" for number in range(20)]
     embeddings = label_embeddings(fast, labels, prompts.Prompts(("{}",)))
     np.testing.assert_allclose(embeddings, prompts.text_encoder(fast).embed(labels), atol=1e-6)
-    assert len(list(own_cache.iterdir())) <= 6
-    assert (own_cache / prompts.phrase_key(fast, labels[-1:])).exists()
+    assert len(list(own_cache.glob("[!.]*"))) == 6
+
+
+def test_a_damaged_phrase_is_embedded_again(fast, own_cache, tmp_path):
+    expected = label_embeddings(fast, ["soon damaged"])
+    (file,) = (path for path in tmp_path.rglob("[!.]*") if path.is_file())
+    file.write_bytes(bytes(1000) + file.read_bytes()[1000:])
+    prompts._phrases_of.cache_clear()
+    assert np.array_equal(label_embeddings(fast, ["soon damaged"]), expected)
 
 
 def test_a_screen_like_a_label_scores_highest_for_it(fast):

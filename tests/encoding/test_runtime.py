@@ -4,8 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,7 +12,6 @@ from torch import nn
 
 from uiscope.encoding.precisions import Precisions
 from uiscope.encoding.runtime import Network, choose_device, load
-from uiscope.encoding.store import cached_file
 from uiscope.encoding.vectors import unit
 from uiscope.errors import InputError
 
@@ -83,23 +80,16 @@ print(run.precision, numpy.allclose(run(x.numpy()), layer(x), atol=1e-4), "openv
     assert not list((tmp_path / "home").iterdir())
 
 
-def test_a_cached_file_is_written_once_and_never_seen_half_done():
-    writes = []
-
-    def write(path):
-        writes.append(path.write_text("half"))
-        time.sleep(0.1)
-        path.write_text("whole")
-
-    def fail(path):
-        path.write_text("half")
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        cached_file("test", "key", fail)
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(lambda _: cached_file("test", "key", write).read_text(), range(4))) == {"whole"}
-    assert len(writes) == 1
+@pytest.mark.parametrize("name", ["compiled", "precision"])
+def test_a_damaged_compiled_network_is_converted_again(tmp_path, name):
+    module = nn.Linear(96, 512)
+    network = Network("layer", lambda: module, (20, 96))
+    expected = load(network, "cpu")(INPUTS)
+    (file,) = tmp_path.rglob(name)
+    with file.open("r+b") as damaged:
+        damaged.seek(file.stat().st_size // 2)
+        damaged.write(bytes(4096))
+    assert np.array_equal(load(network, "cpu")(INPUTS), expected)
 
 
 def test_a_missing_or_unknown_device_is_refused():

@@ -4,11 +4,15 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
+import torch
+from safetensors import safe_open
 
 from uiscope.encoding.checkpoints import CONFIG_FILE
 from uiscope.encoding.images import ImageEncoder
 from uiscope.encoding.texts import TextEncoder
+from uiscope.encoding.tokens import Tokens
 from uiscope.encoding.weights import checkpoint_of, prefetch, resolve
 from uiscope.errors import InputError
 
@@ -27,6 +31,38 @@ def test_openai_weights_get_quickgelu_without_being_asked(fast, folder):
     del config["model_cfg"]["quick_gelu"]
     (folder / CONFIG_FILE).write_text(json.dumps(config))
     assert resolve("fast", str(folder)).quick_gelu
+
+
+def test_weights_that_may_be_openais_are_never_silently_given_plain_gelu(fast, tmp_path):
+    checkpoint, name = checkpoint_of(fast), "transformer.resblocks.0.mlp.c_fc.weight"
+    with safe_open(checkpoint.weights, "pt") as file:
+        matrix = file.get_tensor(name)
+    silent = {key: value for key, value in checkpoint.config["model_cfg"].items() if key != "quick_gelu"}
+
+    def quick_gelu(weights, **stated):
+        torch.save({name: weights}, tmp_path / "saved-again.pt")
+        (tmp_path / CONFIG_FILE).write_text(json.dumps({"model_cfg": silent | stated}))
+        return resolve("fast", str(tmp_path)).quick_gelu
+
+    with pytest.raises(InputError, match='add "quick_gelu": true'):
+        quick_gelu(matrix)
+    assert quick_gelu(matrix, quick_gelu=True)
+    assert not quick_gelu(matrix, quick_gelu=False)
+    assert not quick_gelu(matrix * 1.0001)  # Trained in float32.
+
+
+def test_the_presets_keep_their_digests(fast):
+    assert (resolve().digest, fast.digest) == ("dd0a4bbf46b67cd8", "4d7a6744e4464698")
+
+
+def test_damaged_hashes_configs_and_tokenizers_are_made_again(fast, tmp_path, monkeypatch):
+    monkeypatch.setenv("UISCOPE_CACHE", str(tmp_path))
+    ids = Tokens(checkpoint_of(fast))("a login screen")
+    for file in tmp_path.rglob("[!.]*"):
+        if file.is_file():
+            file.write_bytes(file.read_bytes().replace(b"7", b"8"))
+    assert resolve("fast") == fast
+    assert np.array_equal(Tokens(checkpoint_of(fast))("a login screen"), ids)
 
 
 def test_a_projection_comes_only_with_what_it_was_fitted_for(fast):
@@ -89,6 +125,7 @@ def test_a_fetched_folder_is_the_same_recipe_and_needs_no_hub(tmp_path):
         prefetch(recipe, folder)
     script = f"""
 from uiscope.encoding.texts import TextEncoder
+from uiscope.encoding.tokens import Tokens
 from uiscope.encoding.weights import resolve
 recipe = resolve(model={str(folder)!r})
 print(recipe.digest, TextEncoder(recipe).embed(["a map"]).shape)

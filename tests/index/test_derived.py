@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -9,8 +10,11 @@ import pytest
 
 from uiscope import Failure, Index, import_vectors
 from uiscope.encoding.vectors import unit
-from uiscope.index import derived, importing, mapped
+from uiscope.index import derived, importing
+from uiscope.runtime import cache as disk_cache
 from uiscope.storage.disk import DiskStore
+from uiscope.transport.outlines import outlines
+from uiscope.transport.pairs import pair_distances
 from uiscope.transport.search import sketch
 
 RANDOM = np.random.default_rng(6)
@@ -53,7 +57,7 @@ def test_a_consistency_check_reads_one_set_once_its_peers_are_known(import_sets,
     embedding_parts_read.clear()
     assert len(index.consistency("app100").screens) == 32
     assert len(embedding_parts_read) == 1
-    assert [shelf.name for shelf in (cache / "arrays").iterdir()] == ["standings"]
+    assert [folder.name for folder in (cache / "entries").iterdir()] == ["standings"]
 
 
 def test_arrays_made_in_parts_equal_those_made_whole(import_sets, monkeypatch):
@@ -65,12 +69,52 @@ def test_arrays_made_in_parts_equal_those_made_whole(import_sets, monkeypatch):
     assert np.allclose(snapshot.outlines[-1, :-1], unit(SETS["app199/ios/1"]).mean(axis=0), atol=1e-6)
 
 
-@pytest.mark.parametrize(("numbers", "kept"), [(10, 6), (1000, 2)])
-def test_the_cache_keeps_fewer_of_large_arrays(cache, monkeypatch, numbers, kept):
-    monkeypatch.setattr(mapped, "_BYTES_KEPT", 10_000)
-    for identity in range(8):
-        mapped.mapped_arrays("kind", [identity], lambda to: mapped.save_arrays(to, {"a": np.zeros(numbers)}))
-    assert len(list(cache.glob("arrays/kind/[!.]*"))) == kept
+def zero_4_kb(file):
+    with file.open("r+b") as damaged:
+        damaged.seek(file.stat().st_size // 2)
+        damaged.write(bytes(4096))
+
+
+@pytest.mark.parametrize("damage", ["written", "rotten"])
+@pytest.mark.parametrize("commit", [True, False])
+def test_damaged_arrays_never_reach_stored_distances(import_sets, cache, cli, monkeypatch, damage, commit):
+    if damage == "rotten":  # In a large entry, and with no trace in any timestamp.
+        monkeypatch.setattr(disk_cache, "_BYTES_ALWAYS_VERIFIED", 0)
+        monkeypatch.setattr(disk_cache, "_stamp", lambda _: "unchanged")
+    index = import_sets(dict(list(SETS.items())[:12]))
+    assert len(Index.open(index).snapshot.vectors) == 12
+    zero_4_kb(*cache.rglob("rows.npy"))
+    if commit:
+        import_sets({"new/ios/1": RANDOM.normal(size=(3, 8))})
+    cli("pairs", index)
+    shutil.rmtree(cache)
+    snapshot = Index.open(index).snapshot
+    left, right = np.triu_indices(len(snapshot.sets), 1)
+    assert np.allclose(snapshot.stored_distances[left, right], pair_distances(snapshot.vectors, left, right))
+
+
+def test_rot_is_not_copied_into_an_entry_made_from_it(import_sets, cache, monkeypatch):
+    monkeypatch.setattr(disk_cache, "_BYTES_ALWAYS_VERIFIED", 0)
+    monkeypatch.setattr(disk_cache, "_stamp", lambda _: "unchanged")
+    snapshot = Index.open(import_sets(SETS)).snapshot
+    expected = outlines(snapshot.vectors)
+    zero_4_kb(*cache.rglob("rows.npy"))
+    assert np.array_equal(snapshot.outlines, expected)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, zero_4_kb])
+def test_answers_survive_damage_to_every_cached_file(import_sets, cache, damage):
+    index = import_sets(SETS)
+
+    def answers():
+        opened, query = Index.open(index), unit(SETS["app100/ios/1"][0])
+        shortlisted = opened.snapshot.shortlist.nearest(query, 6400, np.ones(6400, bool))
+        return opened.apps("app100"), opened.consistency("app100").standing, shortlisted.tolist()
+
+    expected = answers()
+    for file in [*cache.rglob("*.npy"), *cache.rglob("*.faiss")]:
+        damage(file)
+    assert answers() == expected
 
 
 def test_rows_may_be_imported_in_any_order(import_sets, tmp_path):
@@ -100,9 +144,9 @@ def test_a_file_that_changes_between_the_passes_imports_nothing(import_sets, tmp
 def test_a_full_disk_is_named_and_leaves_nothing_broken(import_sets, cache, kind):
     index = import_sets(SETS)
     getattr(Index.open(index).snapshot, kind)
-    shelf = cache / "arrays" / {"sketch": "sketches", "shortlist": "raw-shortlists"}[kind]
-    largest = max(file.stat().st_size for file in shelf.glob("*/*"))
-    shutil.rmtree(shelf)
+    folder = cache / "entries" / {"sketch": "sketches", "shortlist": "raw-shortlists"}[kind]
+    largest = max(file.stat().st_size for file in folder.glob("*/*"))
+    shutil.rmtree(folder)
     snapshot, usual = Index.open(index).snapshot, resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (largest - 10, usual[1]))
     try:
@@ -110,4 +154,4 @@ def test_a_full_disk_is_named_and_leaves_nothing_broken(import_sets, cache, kind
             getattr(snapshot, kind)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
-    assert not list(shelf.glob("*/*"))
+    assert not list(folder.glob("*/*"))

@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 from uiscope import Index
-from uiscope.cache import cache_dir
 from uiscope.pipelines.sizing import Node, size_pipeline
+from uiscope.runtime.cache import cache_root
 from uiscope.storage.store import open_store
 
 OPTIONS = ["--recipe", "fast", "--saliency", "none", "--json"]
@@ -31,7 +31,7 @@ class Watched:
         self.home.mkdir()
         caches = {
             "HF_HOME": os.environ.get("HF_HOME", Path.home() / ".cache/huggingface"),
-            "UISCOPE_CACHE": cache_dir(),
+            "UISCOPE_CACHE": cache_root(),
         }
         environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_ENABLE")}
         self.command = subprocess.Popen(

@@ -1,34 +1,50 @@
-"""Finding a model's files: in a weights folder, in this machine's cache, or on the model hub."""
+"""Finding a model's files, in a weights folder or on the model hub."""
 
-import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from uiscope.encoding.store import cached_file, cached_path
 from uiscope.errors import Failure, InputError, unknown
+from uiscope.runtime.cache import cached_bytes
+from uiscope.runtime.downloads import HubFile, NotOnHub, file_sha256
 
 CONFIG_FILE = "open_clip_config.json"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+_SAFE_FILE, _PICKLED_FILE = "open_clip_model.safetensors", "open_clip_pytorch_model.bin"
 _WEIGHTS_PATTERNS = ("open_clip_*.safetensors", "open_clip_*.bin", "*.safetensors", "*.bin", "*.pt", "*.pth")
 _HUB_PREFIX = "hf-hub:"
+
+# The repositories behind the recipes that have a projection: each one's revision, and its files' hashes.
+PINS = {
+    "timm/ViT-B-16-SigLIP2": (
+        "eee10eff6dd8cabae2d7f379d4e8cfcd352030aa",
+        {
+            _SAFE_FILE: "d0a51069d2fa6c95b371b3bffd2a2c765c1815004798ee99f075290dbca73041",
+            "tokenizer.json": "220c63d496e0c14e63eb656c91e0215e926202e4c74b1f089e09f1920d779b04",
+            "tokenizer_config.json": "513e778583a9ac0b74ae47784216f9d654d5132eee62d777597f5e842701323c",
+        },
+    ),
+    "timm/vit_base_patch32_clip_224.openai": (
+        "a6f597a30f7b82c51704746581f9a4e41421e878",
+        {_SAFE_FILE: "e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31"},
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model's weights file, and its settings in the form of `open_clip_config.json`."""
+    """A model's weights file with its hash, and its settings in the form of `open_clip_config.json`."""
 
     model: str
     weights: Path
+    sha256: str
     config: dict[str, Any]
 
     @property
-    def sha256(self) -> str:
-        """Of the weights file, which is read again only when it has changed."""
-        status = self.weights.stat()
-        key = [str(self.weights.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        return cached_file("hashes", key, lambda path: path.write_text(_hash(self.weights))).read_text()
+    def is_folder(self) -> bool:
+        return Path(self.model).is_dir()
 
     @property
     def text_config(self) -> dict[str, Any]:
@@ -39,52 +55,73 @@ class Checkpoint:
         repository = self.text_config.get("hf_tokenizer_name")
         if not repository:
             return []
-        if not Path(self.model).is_dir():
-            return [_hub_file(repository, name) for name in TOKENIZER_FILES]
+        if not self.is_folder:
+            return [_hub_file(repository, name).fetch() for name in TOKENIZER_FILES]
         paths = [Path(self.model, name) for name in TOKENIZER_FILES]
         if not all(path.is_file() for path in paths):
             raise InputError(f"To embed text, {self.model} needs {' and '.join(TOKENIZER_FILES)}.")
         return paths
 
 
-def find(model: str) -> Checkpoint:
-    """The files of NAME/TAG, `hf-hub:ORG/NAME` or a folder. Only the first call for a name downloads."""
+def find(model: str, sha256: str | None = None, verify: bool = False) -> Checkpoint:
+    """The files of `model`: NAME/TAG, `hf-hub:ORG/NAME` or a folder. Only a name's first use downloads.
+
+    `sha256` is the hash that an index expects, which may be that of the repository's pickled weights.
+    With `verify`, the weights are hashed afresh.
+    """
     if Path(model).expanduser().is_dir():
-        return _in_folder(Path(model).expanduser().resolve())
+        return _in_folder(Path(model).expanduser().resolve(), verify)
     if Path(model).is_absolute() or model.startswith((".", "~")):
         raise InputError(f"No weights folder {model} on this machine. `uiscope fetch --to DIR` makes one.")
-    checkpoint = _remembered(model)
-    if not checkpoint.weights.exists():  # The hub's cache was cleared.
-        cached_path("checkpoints", model).unlink(missing_ok=True)
-        checkpoint = _remembered(model)
-    return checkpoint
+    # Cached, since importing open_clip takes seconds.
+    described = cached_bytes("checkpoints", model, lambda: json.dumps(_describe(model)).encode())
+    name, repository, filename, config = json.loads(described)
+    safe = _hub_file(repository, str(Path(filename).with_suffix(".safetensors")) if filename else _SAFE_FILE)
+    pickled = _hub_file(repository, filename or _PICKLED_FILE)
+    files = [safe, pickled]
+    if safe.sha256:
+        files = [safe] if sha256 in (None, safe.sha256) else [pickled, safe]
+    found = None
+    for file in files:
+        with suppress(NotOnHub):  # After any other failure, the next file would silently be another recipe.
+            weights = file.fetch(verify)
+            found = Checkpoint(name, weights, file.sha256 or file_sha256(weights, verify), config)
+            if sha256 in (None, found.sha256):
+                break
+    if found is None:
+        raise Failure(f"Could not download {files[0]}: the model hub has no such file.")
+    return found
 
 
-def _in_folder(folder: Path) -> Checkpoint:
+def _hub_file(repository: str, name: str) -> HubFile:
+    revision, hashes = PINS.get(repository, (None, {}))
+    return HubFile(repository, name, revision, hashes.get(name))
+
+
+def _in_folder(folder: Path, verify: bool) -> Checkpoint:
     weights = next((path for pattern in _WEIGHTS_PATTERNS for path in sorted(folder.glob(pattern))), None)
     if weights is None or not (folder / CONFIG_FILE).is_file():
         raise InputError(f"{folder} is no weights folder: it needs {CONFIG_FILE} and a weights file.")
+    config = _read_config(folder / CONFIG_FILE)
+    return Checkpoint(str(folder), weights, file_sha256(weights, verify), config)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
     try:
-        config = json.loads((folder / CONFIG_FILE).read_bytes())
+        config = json.loads(path.read_bytes())
     except ValueError as error:
-        raise InputError(f"{folder / CONFIG_FILE} is not valid JSON: {error}.") from error
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(config, dict) or "model_cfg" not in config:
-        raise InputError(f'{folder / CONFIG_FILE} has no "model_cfg".')
-    return Checkpoint(str(folder), weights, config)
+        raise InputError(f'{path} has no "model_cfg".')
+    return config
 
 
-def _remembered(model: str) -> Checkpoint:
-    """Asks open_clip once and keeps the answer, since importing it takes seconds."""
+def _describe(model: str) -> tuple[str, str, str, dict[str, Any]]:
+    """The model's full name, its repository, its weights file if that has an unusual name, and its config."""
+    if model.startswith(_HUB_PREFIX):
+        repository = model.removeprefix(_HUB_PREFIX)
+        return model, repository, "", _read_config(_hub_file(repository, CONFIG_FILE).fetch())
 
-    def write(path: Path) -> None:
-        found = _from_hub(model) if model.startswith(_HUB_PREFIX) else _from_registry(model)
-        path.write_text(json.dumps([found.model, str(found.weights), found.config]))
-
-    name, weights, config = json.loads(cached_file("checkpoints", model, write).read_text())
-    return Checkpoint(name, Path(weights), config)
-
-
-def _from_registry(model: str) -> Checkpoint:
     import open_clip
 
     name, _, tag = model.partition("/")
@@ -100,41 +137,5 @@ def _from_registry(model: str) -> Checkpoint:
     if pretrained.get("quick_gelu"):
         architecture["quick_gelu"] = True
     preprocess = {key: pretrained[key] for key in ("mean", "std", "interpolation", "resize_mode")}
-    try:
-        weights = Path(open_clip.download_pretrained(pretrained))
-    except OSError as error:
-        raise _not_fetched(model, error) from error
-    return Checkpoint(f"{name}/{tag}", weights, {"model_cfg": architecture, "preprocess_cfg": preprocess})
-
-
-def _from_hub(model: str) -> Checkpoint:
-    import open_clip
-
-    repository = model.removeprefix(_HUB_PREFIX)
-    config = json.loads(_hub_file(repository, CONFIG_FILE).read_bytes())
-    try:
-        return Checkpoint(model, Path(open_clip.download_pretrained_from_hf(repository)), config)
-    except OSError as error:
-        raise _not_fetched(model, error) from error
-
-
-def _hub_file(repository: str, name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        cached = try_to_load_from_cache(repository, name)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, name))
-    except (OSError, ValueError) as error:
-        raise _not_fetched(f"{repository}/{name}", error) from error
-
-
-def _not_fetched(what: str, error: Exception) -> Failure:
-    return Failure(
-        f"Could not download {what}. Run `uiscope fetch --to DIR` on a machine that reaches the model hub, "
-        f"and give that folder as --model. ({error})"
-    )
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    repository, _, file = pretrained["hf_hub"].rpartition("/")
+    return f"{name}/{tag}", repository, file, {"model_cfg": architecture, "preprocess_cfg": preprocess}

@@ -16,13 +16,14 @@ from uiscope.encoding import int8
 from uiscope.encoding.precisions import Precisions
 from uiscope.encoding.quiet_openvino import ov
 from uiscope.encoding.runtime import Network
-from uiscope.encoding.store import cached_file
 from uiscope.encoding.vectors import unit
+from uiscope.runtime.cache import cached
 
 Inputs = Sequence[Any] | NDArray[Any]
 
 # Raise this when the same network would be converted differently.
 _CONVERSION_VERSION = 5
+_NETWORKS_KEPT = 32
 _REQUESTS_PER_STREAM = 2  # One runs, and one waits so that the core never does.
 _THREADS_ON_A_LONE_BATCH = 2  # These give the same bits as one. More have not been tried.
 
@@ -38,13 +39,13 @@ class CpuRunner:
         key += [
             ov.Core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
         ]
-        folder = cached_file(
+        self.precision, self._mapped = cached(
             "networks",
             [*key, _CONVERSION_VERSION, ov.__version__],
             lambda folder: _prepare(network, cpu, threads, folder),
+            _load,
+            _NETWORKS_KEPT,
         )
-        self.precision = (folder / "precision").read_text()
-        self._mapped = ov.Tensor(np.memmap(folder / "compiled", np.uint8, "c"), shared_memory=True)
         self._threads, self._batch = threads, network.cpu_batch
 
     def __call__(self, inputs: Inputs) -> NDArray[np.float32]:
@@ -119,9 +120,13 @@ def _prepare(network: Network, cpu: Precisions, threads: int, folder: Path) -> N
         compiled, precision = next(_accurate_forms(model, network, network.samples(), cpu, threads))
     else:
         compiled = _compile(model, precision, threads)
-    folder.mkdir(exist_ok=True)
     (folder / "compiled").write_bytes(compiled.export_model().getbuffer())
     (folder / "precision").write_text(precision)
+
+
+def _load(folder: Path) -> tuple[str, Any]:
+    mapped = np.memmap(folder / "compiled", np.uint8, "c")
+    return (folder / "precision").read_text(), ov.Tensor(mapped, shared_memory=True)
 
 
 def _accurate_forms(

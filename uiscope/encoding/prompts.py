@@ -1,10 +1,7 @@
 """Zero-shot labels: the prompts, each label's embedding, and screens' scores against them."""
 
-import os
-import secrets
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,12 +11,11 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from uiscope.cache import cache_dir
 from uiscope.encoding.categories import CATEGORIES, KINDS_OF_APP
 from uiscope.encoding.recipe import Recipe
-from uiscope.encoding.store import digest_of
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.errors import InputError
+from uiscope.runtime.cache import cached_bytes, digest_of
 
 if TYPE_CHECKING:
     from uiscope.encoding.texts import TextEncoder
@@ -157,26 +153,10 @@ def _remembered(recipe: Recipe, sentences: list[str]) -> NDArray[np.floating]:
     key = phrase_key(recipe, sentences)
     if key in _shipped():
         return _shipped()[key]
-    folder = cache_dir("phrases")
-    try:
-        return np.fromfile(folder / key, np.float32)
-    except FileNotFoundError:
-        embedding = embed_phrase(recipe, sentences)
-    _make_room(folder)
-    draft = folder / secrets.token_hex(8)
-    draft.write_bytes(embedding.tobytes())  # `tofile` says nothing of a full disk.
-    draft.replace(folder / key)
-    return embedding
-
-
-def _make_room(folder: Path) -> None:
-    """A service meets new labels without end, so a full cache loses its older half."""
-    with os.scandir(folder) as listing:
-        files = list(listing)
-    if len(files) >= MOST_CACHED_PHRASES:
-        with suppress(FileNotFoundError):  # Another process is making room.
-            for file in sorted(files, key=lambda file: file.stat().st_mtime_ns)[: len(files) // 2]:
-                Path(file).unlink()
+    stored = cached_bytes(
+        "phrases", key, lambda: embed_phrase(recipe, sentences).tobytes(), MOST_CACHED_PHRASES
+    )
+    return np.frombuffer(stored, np.float32)
 
 
 @cache

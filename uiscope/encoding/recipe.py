@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from uiscope.encoding.projection import Projection
-from uiscope.encoding.store import digest_of
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.errors import Failure, InputError
+from uiscope.runtime.cache import digest_of
 
 __all__ = ["AUGMENTATIONS", "RECIPES", "Preprocessing", "Preset", "Projection", "Recipe"]
 

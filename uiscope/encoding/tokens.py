@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Padding, Regex, Tokenizer, Truncation, models, pre_tokenizers, processors
 
-from uiscope.encoding.checkpoints import Checkpoint
-from uiscope.encoding.store import cached_file
+from uiscope.encoding.checkpoints import TOKENIZER_FILES, Checkpoint
 from uiscope.errors import InputError
+from uiscope.runtime.cache import cached
 
 # Far more than any model's context holds. Cleaning and tokenising take time by the character.
 _MOST_CHARACTERS = 4000
@@ -37,8 +37,8 @@ class Tokens:
         cleaning = options.get("clean", "whitespace" if files else "lower")
         if cleaning not in _CLEANINGS or checkpoint.text_config.get("tokenizer_type") == "tiktoken":
             raise InputError(f"{checkpoint.model} has a kind of tokenizer that uiscope cannot run.")
-        vocabulary = files[0] if files else cached_file("tokenizers", "clip", _write_clip_vocabulary)
-        self._clean, self._tokenizer = _CLEANINGS[cleaning], Tokenizer.from_file(str(vocabulary)).compile()
+        tokenizer = _load(files[0].parent) if files else cached("tokenizers", "clip", _write_clip, _load)
+        self._clean, self._tokenizer = _CLEANINGS[cleaning], tokenizer.compile()
         self._special = json.loads(files[1].read_bytes()) if files else {}
         self._length, self._pad = context_length(checkpoint), self._special_id("pad_token") if files else 0
         self._stripped = self._special_id("sep_token") if options.get("strip_sep_token") else self._pad
@@ -60,7 +60,11 @@ class Tokens:
         return self._tokenizer.token_to_id(token if isinstance(token, str) else token["content"]) or 0
 
 
-def _write_clip_vocabulary(path: Path) -> None:
+def _load(folder: Path) -> Tokenizer:
+    return Tokenizer.from_file(str(folder / TOKENIZER_FILES[0]))
+
+
+def _write_clip(folder: Path) -> None:
     """The tokenizer that is part of open_clip, in the form that other models ship theirs."""
     from open_clip import SimpleTokenizer
 
@@ -71,4 +75,4 @@ def _write_clip_vocabulary(path: Path) -> None:
     tokenizer.post_processor = processors.TemplateProcessing(
         [{"ids": [clip.sot_token_id]}, {"seq": "A"}, {"ids": [clip.eot_token_id]}]
     )
-    tokenizer.save(str(path))
+    tokenizer.save(str(folder / TOKENIZER_FILES[0]))

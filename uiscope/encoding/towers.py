@@ -15,7 +15,7 @@ import torch
 from open_clip.transformer import ResidualAttentionBlock, VisionTransformer
 from torch import Tensor, nn
 
-from uiscope.encoding.checkpoints import CONFIG_FILE
+from uiscope.encoding.checkpoints import CONFIG_FILE, Checkpoint
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.weights import checkpoint_of
 from uiscope.errors import InputError
@@ -23,14 +23,11 @@ from uiscope.errors import InputError
 
 def load_model(recipe: Recipe) -> Any:
     """Both towers in float32, on the CPU. Weights stay memory-mapped, so an unused tower costs nothing."""
-    checkpoint = checkpoint_of(recipe)
-    try:
+    checkpoint = checkpoint_of(recipe, verify=True)  # What is compiled from them is cached under their hash.
+    with _loading(checkpoint):
         model = _empty_model(checkpoint.config["model_cfg"] | {"quick_gelu": recipe.quick_gelu})
         model.load_state_dict = partial(model.load_state_dict, assign=True)
         open_clip.load_checkpoint(model, str(checkpoint.weights))
-    except Exception as error:  # Each weights format and each tower fails in its own way.
-        reason = str(error).strip()[:300]
-        raise InputError(f"open_clip could not load {checkpoint.model}: {reason}") from error
     return model.float().eval().requires_grad_(False)
 
 
@@ -42,6 +39,24 @@ def load_image_tower(recipe: Recipe) -> nn.Module:
         if type(blocks[-1]) is ResidualAttentionBlock:
             blocks[-1] = _ClassTokenOnly(blocks[-1])
     return tower
+
+
+def resembles_openai_weights(checkpoint: Checkpoint) -> bool:
+    """Whether its first MLP holds only float16 values, as OpenAI's do in whatever format they are saved."""
+    with _loading(checkpoint):
+        weights = open_clip.factory.load_state_dict(str(checkpoint.weights))
+    matrix = next((tensor for name, tensor in weights.items() if name.endswith("mlp.c_fc.weight")), None)
+    return matrix is not None and torch.equal(matrix.half().float(), matrix.float())
+
+
+@contextmanager
+def _loading(checkpoint: Checkpoint) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each weights format and each tower fails in its own way.
+        raise InputError(
+            f"open_clip could not load {checkpoint.model}: {str(error).strip()[:300]}"
+        ) from error
 
 
 class _ClassTokenOnly(nn.Module):

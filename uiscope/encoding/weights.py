@@ -10,6 +10,7 @@ from uiscope.encoding.checkpoints import CONFIG_FILE, Checkpoint
 from uiscope.encoding.projection import Projection
 from uiscope.encoding.recipe import AUGMENTATIONS, RECIPES, Preprocessing, Recipe
 from uiscope.errors import InputError, unknown
+from uiscope.runtime.cache import cached_bytes
 
 # What open_clip assumes for settings that a config leaves out.
 _OPEN_CLIP_PREPROCESSING = {
@@ -18,9 +19,11 @@ _OPEN_CLIP_PREPROCESSING = {
     "interpolation": "bicubic",
     "resize_mode": "shortest",
 }
-# OpenAI's ViT-B/32 and RN50, which need QuickGELU even if the config in their folder does not say so.
+# OpenAI's ViT-B/32, B/16, L/14 and RN50, which need QuickGELU whatever the config in their folder says.
 _OPENAI_WEIGHTS = {
     "e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31",
+    "4b8699299b1e8997753c64b052ba32031449d5d853f55a039148560ee02b820f",
+    "9ce2e8a8ebfff3793d7d375ad6d3c35cb9aebf3de7ace0fc7308accab7cd207e",
     "da0baa37fb2211eee5729ab69ed587eb10d48f5b7076ceeed01552fc3d4cb4ee",
 }
 
@@ -35,7 +38,7 @@ def resolve(recipe: str | None = None, model: str | None = None, augment: str | 
     if augment not in AUGMENTATIONS:
         raise unknown("augmentation", augment, AUGMENTATIONS)
     checkpoint = checkpoints.find(model or preset.model)
-    architecture, sha256 = checkpoint.config["model_cfg"], checkpoint.sha256
+    architecture = checkpoint.config["model_cfg"]
     if "vision_cfg" not in architecture:
         raise InputError(f"{checkpoint.model} does not embed images.")
     resolved = Recipe(
@@ -43,8 +46,8 @@ def resolve(recipe: str | None = None, model: str | None = None, augment: str | 
         dim=architecture["embed_dim"],
         model=checkpoint.model,
         augment=augment,
-        weights_sha256=sha256,
-        quick_gelu=bool(architecture.get("quick_gelu")) or sha256 in _OPENAI_WEIGHTS,
+        weights_sha256=checkpoint.sha256,
+        quick_gelu=_uses_quick_gelu(checkpoint),
         # `none` and `mockup` promise the model's own preprocessing, whatever the screen's shape.
         preprocessing=_preprocessing(checkpoint, paged=preset.paged and augment not in ("none", "mockup")),
     )
@@ -59,10 +62,10 @@ def projection_file(recipe: Recipe) -> Path:
     return Path(__file__).with_name("fitted") / f"projection-{recipe.embedding_digest}.safetensors"
 
 
-def checkpoint_of(recipe: Recipe) -> Checkpoint:
-    """The recipe's own weights on this machine, downloaded if need be."""
+def checkpoint_of(recipe: Recipe, verify: bool = False) -> Checkpoint:
+    """The recipe's own weights on this machine, downloaded if need be. `verify` hashes them afresh."""
     model, _ = recipe.require_model()
-    checkpoint = checkpoints.find(model)
+    checkpoint = checkpoints.find(model, recipe.weights_sha256, verify)
     if checkpoint.sha256 != recipe.weights_sha256:
         raise InputError(
             f"The weights of {model} here have SHA-256 {checkpoint.sha256}, but the recipe was made with "
@@ -76,7 +79,10 @@ def prefetch(recipe: Recipe, to: Path | None = None) -> Path:
 
     With `to`, also copies it into that folder, which then serves as `model` on any machine.
     """
-    checkpoint = checkpoint_of(recipe)
+    checkpoint = checkpoint_of(recipe, verify=True)
+    config = checkpoint.config | {
+        "model_cfg": checkpoint.config["model_cfg"] | {"quick_gelu": recipe.quick_gelu}
+    }
     tokenizer_files = checkpoint.tokenizer_files()
     if to is None:
         return checkpoint.weights
@@ -89,10 +95,31 @@ def prefetch(recipe: Recipe, to: Path | None = None) -> Path:
         for target, source in copies.items():
             shutil.copyfile(source, target)
         # Last, so that an interrupted copy is no weights folder.
-        (to / CONFIG_FILE).write_text(json.dumps(checkpoint.config, indent=2))
+        (to / CONFIG_FILE).write_text(json.dumps(config, indent=2))
     except OSError as error:
         raise InputError(f"Could not write the weights to {to}: {error.strerror}.") from error
     return to
+
+
+def _uses_quick_gelu(checkpoint: Checkpoint) -> bool:
+    """With the wrong activation, weights still load and give wrong vectors, so a doubt is an error."""
+    architecture = checkpoint.config["model_cfg"]
+    if checkpoint.sha256 in _OPENAI_WEIGHTS:
+        return True
+
+    def inspect() -> bytes:
+        from uiscope.encoding.towers import resembles_openai_weights
+
+        return json.dumps(resembles_openai_weights(checkpoint)).encode()
+
+    # timm's towers choose their own activation.
+    is_open = "quick_gelu" not in architecture and not architecture["vision_cfg"].get("timm_model_name")
+    if is_open and checkpoint.is_folder and json.loads(cached_bytes("openai", checkpoint.sha256, inspect)):
+        raise InputError(
+            f"The weights in {checkpoint.model} may be OpenAI's. In {CONFIG_FILE}'s \"model_cfg\", add "
+            '"quick_gelu": true if they are, or "quick_gelu": false if they were trained with plain GELU.'
+        )
+    return bool(architecture.get("quick_gelu"))
 
 
 def _preprocessing(checkpoint: Checkpoint, paged: bool) -> Preprocessing:

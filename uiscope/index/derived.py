@@ -26,7 +26,7 @@ def write_embeddings(folder: Path, store: Store, sets: Sequence[SetEntry], dim: 
     missing = {entry.place: position for position, entry in enumerate(sets)}
     save_arrays(folder, {"places": np.array(list(missing), str), "starts": starts})
 
-    for earlier in earlier_arrays(folder):
+    for earlier in earlier_arrays(folder, lambda it: not missing.keys().isdisjoint(it["places"].tolist())):
         for place, start in zip(earlier["places"].tolist(), earlier["starts"].tolist(), strict=True):
             if (position := missing.pop(place, None)) is not None:
                 size = sizes[position]

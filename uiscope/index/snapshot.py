@@ -1,7 +1,7 @@
 """Read one committed state of an index. Everything loads on first use."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
@@ -17,12 +17,13 @@ from uiscope.ids import SetId, fold, version_order
 from uiscope.index import derived
 from uiscope.index.distances import Distances, read_distances
 from uiscope.index.manifest import Manifest, SetEntry, read_manifest, require_latest
-from uiscope.index.mapped import Arrays, cached, mapped_arrays, save_arrays
+from uiscope.index.mapped import Arrays, mapped_arrays, save_arrays
 from uiscope.index.neighbours import Neighbours, read_neighbours
 from uiscope.index.parts import read_rows
 from uiscope.index.products import EMBEDDING_COLUMNS, Attention, Kind, Thumbnail, gather_embeddings
 from uiscope.index.screens import Screen, read_names, read_screens, read_tables
 from uiscope.index.shortlist import SHORTLIST_VERSION, Shortlist, write_shortlist
+from uiscope.runtime.cache import cached
 from uiscope.storage.store import Location, Store, open_store
 from uiscope.transport.sets import PackedSets, Vectors
 
@@ -42,9 +43,14 @@ class Lineage:
 
 
 class Snapshot:
-    """`sets` is ordered by app, platform and version, and every array here follows that order."""
+    """One committed state of an index. Its arrays follow `sets`, ordered by app, platform and version.
 
-    def __init__(self, store: Store, manifest: Manifest) -> None:
+    With `verify`, cached arrays are read through and checked before use, as they must be for anything that is
+    stored. Without, large ones are checked only if they were written to, or not yet today.
+    """
+
+    def __init__(self, store: Store, manifest: Manifest, verify: bool = True) -> None:
+        self._verify = verify
         self.store = store
         self.manifest = manifest
         self.number = manifest.number
@@ -58,13 +64,17 @@ class Snapshot:
 
     @classmethod
     def open(cls, location: Location, number: int | None = None) -> "Snapshot":
-        """The latest snapshot, or the one with this number."""
+        """The latest snapshot, or the one with this number, to answer questions from."""
         store = open_store(location)
         latest = require_latest(store)
         if number is None or number == latest.number:
-            return cls(store, latest)
+            return cls(store, latest, verify=False)
         latest.check_kept(number)
-        return cls(store, read_manifest(store, number))
+        return cls(store, read_manifest(store, number), verify=False)
+
+    def verified(self) -> "Snapshot":
+        """The same snapshot with nothing loaded yet, which checks each cached array in full."""
+        return Snapshot(self.store, self.manifest)
 
     def find(self, name: str) -> list[SetEntry]:
         """The set with this id; or the newest on each platform that fits `app` or `app/platform`."""
@@ -127,7 +137,7 @@ class Snapshot:
     def raw_embeddings(self) -> PackedSets:
         """All embeddings, memory-mapped. Text shares their space."""
         write = partial(derived.write_embeddings, store=self.store, sets=self.sets, dim=self.recipe.dim)
-        return PackedSets(mapped_arrays("raw", self._identity, write)["rows"], self.offsets)
+        return PackedSets(self._mapped("raw", self._identity, write)["rows"], self.offsets)
 
     @cached_property
     def vectors(self) -> PackedSets:
@@ -136,34 +146,38 @@ class Snapshot:
             return self.raw_embeddings
 
         def write(folder: Path) -> None:
-            derived.write_vectors(folder, self.raw_embeddings, self.recipe)
+            derived.write_vectors(folder, self.verified().raw_embeddings, self.recipe)
 
-        return PackedSets(mapped_arrays("vectors", self._identity, write)["rows"], self.offsets)
+        return PackedSets(self._mapped("vectors", self._identity, write)["rows"], self.offsets)
 
     @cached_property
     def sketch(self) -> Arrays:
         """What the search for nearest sets bounds distances with."""
         from uiscope.transport.search import SKETCH_VERSION
 
-        identity = [SKETCH_VERSION, *self._identity]
-        return mapped_arrays("sketches", identity, lambda folder: derived.write_sketch(folder, self.vectors))
+        def write(folder: Path) -> None:
+            derived.write_sketch(folder, self.verified().vectors)
+
+        return self._mapped("sketches", [SKETCH_VERSION, *self._identity], write)
 
     @cached_property
     def outlines(self) -> NDArray[np.float32]:
         """What that search shortlists sets with."""
-        return mapped_arrays(
-            "outlines", self._identity, lambda folder: derived.write_outlines(folder, self.vectors)
+        return self._mapped(
+            "outlines", self._identity, lambda folder: derived.write_outlines(folder, self.verified().vectors)
         )["rows"]
 
     @cached_property
     def raw_shortlist(self) -> Shortlist:
         """Of the rows of `raw_embeddings`."""
-        return self._shortlist("raw-shortlists", self.raw_embeddings)
+        return self._shortlist("raw-shortlists", lambda: self.verified().raw_embeddings)
 
     @cached_property
     def shortlist(self) -> Shortlist:
         """Of the rows of `vectors`."""
-        return self._shortlist("shortlists", self.vectors) if self.recipe.projection else self.raw_shortlist
+        if self.recipe.projection is None:
+            return self.raw_shortlist
+        return self._shortlist("shortlists", lambda: self.verified().vectors)
 
     @cached_property
     def neighbours(self) -> Neighbours | None:
@@ -181,7 +195,7 @@ class Snapshot:
         def write(folder: Path) -> None:
             save_arrays(folder, {"matrix": read_distances(self.store, files, digests)[0]})
 
-        return mapped_arrays("distances", [*files, *digests], write)["matrix"]
+        return self._mapped("distances", [*files, *digests], write)["matrix"]
 
     @cached_property
     def _by_app(self) -> dict[str, list[SetEntry]]:
@@ -194,10 +208,12 @@ class Snapshot:
     def _identity(self) -> list[str]:
         return [self.recipe.digest, *(entry.place for entry in self.sets)]
 
-    def _shortlist(self, kind: str, space: PackedSets) -> Shortlist:
-        return cached(
-            kind, [SHORTLIST_VERSION, *self._identity], partial(write_shortlist, sets=space), Shortlist
-        )
+    def _mapped(self, kind: str, key: object, write: Callable[[Path], None]) -> Arrays:
+        return mapped_arrays(kind, key, write, verify=self._verify)
+
+    def _shortlist(self, kind: str, space: Callable[[], PackedSets]) -> Shortlist:
+        key = [SHORTLIST_VERSION, *self._identity]
+        return cached(kind, key, lambda folder: write_shortlist(folder, space()), Shortlist)
 
     def _products(self, kind: Kind, screens: Sequence[Screen]) -> list[dict[str, Any] | None]:
         refs = [screen.products.get(kind) for screen in screens]

@@ -1,0 +1,1 @@
+"""What models and queries need of this machine: runners, devices, downloads and the disk cache."""

@@ -1,0 +1,176 @@
+"""This machine's disk cache, for all that can be made again. It is bounded, and checksummed."""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import TypeVar
+
+from uiscope.errors import Failure
+
+Loaded = TypeVar("Loaded")
+
+_ALWAYS_KEPT = 2
+_BYTES_KEPT = 4e9
+_BYTES_ALWAYS_VERIFIED = 64e6
+_SECONDS_VERIFIED = 24 * 3600  # A failing disk changes bytes and no timestamp.
+_DIGEST = "[0-9a-f]" * 32
+
+
+def cache_root() -> Path:
+    """`$UISCOPE_CACHE`, or else the platform's cache folder for uiscope."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("UISCOPE_CACHE") or user_cache_path("uiscope"))
+
+
+def digest_of(key: object) -> str:
+    """32 hex digits for any JSON value."""
+    return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def cached(
+    kind: str,
+    key: object,
+    write: Callable[[Path], object],
+    load: Callable[[Path], Loaded],
+    kept: int = 6,
+    verify: bool = True,
+) -> Loaded:
+    """`load` of the folder that `write` fills for `key`, any JSON value.
+
+    If the entry is missing or damaged, one process writes it while the others wait. Of each `kind`, the
+    `kept` most recently used entries stay, or fewer if they are large. `verify` is as in `read_entry`.
+    """
+    folder = cache_root() / "entries" / kind
+    entry = folder / digest_of(key)
+    with suppress(OSError):
+        os.utime(entry)
+    if (loaded := read_entry(entry, load, verify)) is not None:
+        return loaded
+
+    from filelock import FileLock  # Slow to import, and a warm start does without.
+
+    try:
+        cache_root().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):
+            if (loaded := read_entry(entry, load, verify)) is not None:
+                return loaded
+            _delete_first_layout()
+            _write_entry(entry, write)
+            _evict(folder, kept)
+            return load(entry)
+    except OSError as error:
+        raise Failure(f"Cannot write to the cache in {folder}, which UISCOPE_CACHE sets: {error}") from error
+
+
+def cached_bytes(kind: str, key: object, make: Callable[[], bytes], kept: int = 64) -> bytes:
+    """What `make` returns, as an entry of `cached`."""
+    return cached(
+        kind, key, lambda to: (to / "bytes").write_bytes(make()), lambda at: (at / "bytes").read_bytes(), kept
+    )
+
+
+def read_entry(entry: Path, load: Callable[[Path], Loaded], verify: bool = True) -> Loaded | None:
+    """`load(entry)`, or None if it fails its checksum, or `load` raises `OSError` or `ValueError`.
+
+    Without `verify`, a large entry is not read through if that was done today and nothing wrote to it since.
+    What goes into an index or another entry must come from a verified one.
+    """
+    with suppress(OSError, ValueError):
+        stamp, verified = _stamp(entry), entry / ".verified"
+        is_quick = not verify and _size(entry) > _BYTES_ALWAYS_VERIFIED
+        if not (is_quick and verified.exists() and verified.read_bytes() == _today(stamp)):
+            if (entry / ".checksum").read_bytes() != _checksum(entry, entry.name):
+                verified.unlink()
+                return None
+            if is_quick:
+                with suppress(OSError):  # A read-only cache still serves.
+                    verified.write_bytes(_today(stamp))
+        loaded = load(entry)
+        if _stamp(entry) == stamp:  # Or it was evicted meanwhile.
+            return loaded
+    return None
+
+
+def entries_in(folder: Path) -> list[Path]:
+    """The entries in the folder of one kind, the most recently used first."""
+    return sorted(folder.glob(_DIGEST), key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+
+
+def _write_entry(entry: Path, write: Callable[[Path], object]) -> None:
+    draft = entry.with_name(".draft")
+    for folder in (entry, draft):
+        shutil.rmtree(folder, ignore_errors=True)
+    draft.mkdir()
+    try:
+        write(draft)
+        for path in _files(draft):
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+        (draft / ".verified").write_bytes(_today(_stamp(draft)))
+        (draft / ".checksum").write_bytes(_checksum(draft, entry.name))
+        draft.rename(entry)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _files(entry: Path) -> list[Path]:
+    return sorted(entry.glob("[!.]*"))
+
+
+def _size(entry: Path) -> int:
+    return sum(path.stat().st_size for path in _files(entry))
+
+
+def _checksum(entry: Path, name: str) -> bytes:
+    from xxhash import xxh3_128
+
+    parts = [name]
+    for path in _files(entry):
+        with path.open("rb") as file:
+            parts += [path.name, hashlib.file_digest(file, xxh3_128).hexdigest()]  # type: ignore[arg-type]
+    return digest_of(parts).encode()
+
+
+def _stamp(entry: Path) -> str:
+    """Changes when a file is added, removed or written to: no program can set a ctime back."""
+    files = ((path.name, path.stat()) for path in _files(entry))
+    return digest_of([(name, status.st_ino, status.st_size, status.st_ctime_ns) for name, status in files])
+
+
+def _today(stamp: str) -> bytes:
+    return f"{stamp} {time.time() // _SECONDS_VERIFIED}".encode()
+
+
+def _evict(folder: Path, kept: int) -> None:
+    """Delete the least recently used entries. Processes that have them mapped keep them."""
+    entries = entries_in(folder)
+    fitting = sum(total <= _BYTES_KEPT for total in accumulate(map(_size, entries)))
+    for entry in entries[min(kept, max(_ALWAYS_KEPT, fitting)) :]:
+        shutil.rmtree(entry, ignore_errors=True)
+
+
+def _delete_first_layout() -> None:
+    """Delete the entries of uiscope 0.1.0, which have no checksums. Their names and locks identify them."""
+    root = cache_root()
+    files = list(root.glob(f"phrases/{_DIGEST}"))
+    for lock in root.glob("arrays/*/.lock"):
+        for entry in (_DIGEST, ".draft", ".evicted"):
+            files += [*lock.parent.glob(f"{entry}/*.npy"), *lock.parent.glob(f"{entry}/screens.faiss")]
+        files.append(lock)
+    for kind in ("checkpoints", "hashes", "networks", "tokenizers"):
+        for lock in root.glob(f"{kind}/{_DIGEST}.lock"):
+            for old in (lock.with_suffix(""), lock.with_suffix(".draft")):
+                files += [old / "compiled", old / "precision", old]
+            files.append(lock)
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
+            for folder in file.relative_to(root).parents[:-1]:
+                (root / folder).rmdir()  # Only if empty.
