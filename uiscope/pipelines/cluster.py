@@ -10,13 +10,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from unittest.mock import DEFAULT, patch
 
 import psutil
 
 from uiscope.errors import Failure, UiscopeError
+from uiscope.pipelines import ray_hooks
+from uiscope.pipelines.environment import temporary_environment
 
 _EMBEDDED_LABEL = "uiscope-embedded"
+_NODE_VARIABLE = "UISCOPE_RAY_NODE"  # Set while Ray starts, so that its processes inherit it.
 _QUIET = {
     "RAY_BACKEND_LOG_LEVEL": "fatal",
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
@@ -33,14 +35,16 @@ def ray_session(address: str | None = None) -> Iterator[None]:
     """
     address = address or os.environ.get("RAY_ADDRESS") or "local"
     with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, _QUIET))
+        debugger = {"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT") or "pdb.set_trace"}
+        stack.enter_context(temporary_environment(_QUIET | debugger))
         with _muted_stderr():  # Ray's C++ core announces its log level there.
             import ray
 
             if not ray.is_initialized():
                 stack.enter_context(_unwinding_on_sigterm())
-                with patch("ray._private.utils.set_sigterm_handler"):
+                with ray_hooks.without_sigterm_handler():
                     stack.enter_context(_embedded() if address == "local" else _connected(address))
+                os.environ.update(debugger)  # Ray has put in its own, and would leave it there.
         try:
             yield
         except ray.exceptions.RayError as error:
@@ -65,7 +69,7 @@ def is_embedded() -> bool:
 
 @contextmanager
 def _unwinding_on_sigterm() -> Iterator[None]:
-    """In place of Ray's handlers, which kill its processes under a driver that then aborts."""
+    """Turn SIGTERM into `SystemExit`, so that Ray is shut down in order."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -115,39 +119,23 @@ def _connected(address: str) -> Iterator[None]:
 
 @contextmanager
 def _embedded() -> Iterator[None]:
-    import ray
-    from ray._private import ray_constants
-    from ray._private.node import Node
-    from ray._raylet import AuthenticationTokenLoader
-
     environment = {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this keeps every port on loopback.
         "RAY_AUTH_MODE": "token",  # Other users of this machine can reach loopback too.
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
     }
-    with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, environment))
-        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+    with (
+        temporary_environment(environment),
         # Short, because Ray puts sockets in it.
-        folder = stack.enter_context(
-            tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True)
-        )
-        forget_token = AuthenticationTokenLoader.instance().reset_cache
-        forget_token()
-        stack.callback(forget_token)
-        stack.callback(_shut_down, folder)
-        # Ray's API server asks cloud metadata addresses even with the dashboard off, and no option omits it.
-        # A private node needs neither it, nor the autoscaler, nor log forwarding.
-        with patch.multiple(Node, start_api_server=DEFAULT, start_monitor=DEFAULT, start_log_monitor=DEFAULT):
-            ray.init(
-                "local",
-                include_dashboard=False,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
-                labels={_EMBEDDED_LABEL: "true"},
-                _temp_dir=folder,
-            )
-        yield
+        tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as folder,
+        ray_hooks.private_node(),
+    ):
+        try:
+            with temporary_environment({_NODE_VARIABLE: folder}):
+                ray_hooks.start_node(folder, {_EMBEDDED_LABEL: "true"})
+            yield
+        finally:
+            _shut_down(folder)
 
 
 def _shut_down(folder: str) -> None:
@@ -157,7 +145,8 @@ def _shut_down(folder: str) -> None:
     started = []
     for child in psutil.process_iter():  # Not only children: Ctrl-C may have ended the parents of some.
         with suppress(psutil.Error):
-            if any(folder in argument for argument in child.cmdline()):
+            # A user's `tail -f` may name the folder too, and another thread's child may have the variable.
+            if folder in " ".join(child.cmdline()) and child.environ().get(_NODE_VARIABLE) == folder:
                 started += [child, *child.children(recursive=True)]
     try:
         ray.shutdown()

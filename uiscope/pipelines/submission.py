@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from uiscope.errors import Failure, InputError
+from uiscope.pipelines.environment import temporary_environment
 
 _LOCAL_ADDRESS = "http://127.0.0.1:8265"
 _SECONDS_BETWEEN_LOOKS = 1.0
@@ -69,7 +69,7 @@ def _jobs_api(address: str) -> Iterator[Any]:
         "RAY_API_SERVER_ADDRESS": address,
         "RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token"),
     }
-    with patch.dict(os.environ, environment):
+    with temporary_environment(environment):
         from ray.exceptions import AuthenticationError
         from ray.job_submission import JobSubmissionClient
 
