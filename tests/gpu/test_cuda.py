@@ -12,14 +12,15 @@ import pytest
 import torch
 from PIL import Image
 
-from uiscope.encoding import runtime, weights
-from uiscope.encoding.cuda import CudaRunner, resize_views
+from uiscope.encoding import weights
 from uiscope.encoding.images import ImageEncoder
 from uiscope.encoding.preprocess import shrink
 from uiscope.encoding.recipe import AUGMENTATIONS, Preprocessing, Recipe
 from uiscope.encoding.samples import sample_screens
 from uiscope.encoding.vectors import unit
 from uiscope.errors import Failure, InputError
+from uiscope.runtime import runners
+from uiscope.runtime.cuda import CudaRunner, resize_views
 from uiscope.saliency import models as saliency
 from uiscope.saliency.networks.resnet_sal import ResNetSal
 from uiscope.saliency.networks.sam import Sam
@@ -55,7 +56,7 @@ def stand_ins(monkeypatch):
 
 
 def in_float32(network, *_):
-    """A reference in place of `runtime.load`."""
+    """A reference in place of `runners.load`."""
     module = network.build().eval()
     return torch.inference_mode()(lambda inputs: module(torch.from_numpy(np.stack(inputs))).numpy())
 
@@ -80,7 +81,7 @@ def test_augmenting_for_the_device_gives_the_cpus_pixels_in_order(screens, augme
     def views(device):
         return [view for screen in screens for view in shrink(screen, recipe, "ios", device).views]
 
-    resized = torch.stack(resize_views(views("cuda"), preprocessing, DEVICE)).cpu().numpy()
+    resized = torch.stack(resize_views(views("cuda"), 224, 192, interpolation, DEVICE)).cpu().numpy()
     errors = np.abs(resized - np.array(views("cpu"), int))
     assert errors.max() <= 1 and errors.mean() < 0.02
 
@@ -105,7 +106,7 @@ def test_embeddings_match_float32_and_ignore_batch_mates(screens, stand_ins, rea
         return lambda some: encoder.embed([shrink(screen, recipe, "ios", device) for screen in some])
 
     embed = embedder("cuda")
-    monkeypatch.setattr(runtime, "load", in_float32)
+    monkeypatch.setattr(runners, "load", in_float32)
     expected, embeddings = embedder("cpu")(screens), embed(screens * 9)
     # A random tower puts all screens close together, so only what sets them apart is compared.
     centre = expected.mean(axis=0)
@@ -124,7 +125,7 @@ def test_attention_matches_float32(screens, stand_ins, real, monkeypatch):
     images = [saliency.shrink(screen, spec) for screen in screens]
     with nullcontext() if real else stand_ins.random_backbones():
         maps = saliency.load(spec, "cuda").predict(images * 9)[-len(images) :]
-        monkeypatch.setattr(runtime, "load", in_float32)
+        monkeypatch.setattr(runners, "load", in_float32)
         expected = saliency.load(spec, "cpu").predict(images)
     moved = [np.abs(a - b).sum() / 2 for a, b in zip(maps, expected, strict=True)]
     print("most attention moved", max(moved))

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.encoding import runtime
 from uiscope.encoding.preprocess import Shrunk, resize
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.samples import sample_screens
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.encoding.weights import checkpoint_of
 from uiscope.errors import Failure
+from uiscope.runtime import runners
+from uiscope.runtime.devices import choose_device
 
 if TYPE_CHECKING:
     from torch import nn
@@ -43,9 +44,9 @@ class ImageEncoder:
         tower: nn.Module | None = None,
     ) -> None:
         self.recipe = recipe
-        self.device = runtime.choose_device(device)
+        self.device = choose_device(device)
         _, self._preprocessing = recipe.require_model()
-        self._run = runtime.load(_network(recipe, tower), self.device, threads)
+        self._run = runners.load(_network(recipe, tower), self.device, threads)
 
     def embed(self, screens: Sequence[Shrunk]) -> Vectors:
         """(len(screens), dim) unit embeddings. That of a screen with several pages is their mean."""
@@ -62,15 +63,15 @@ class ImageEncoder:
         return unit(np.add.reduceat(unit(outputs), first_views))
 
     def _resized(self, views: Sequence[NDArray[np.uint8]]) -> Sequence[Any]:
-        if self.device == "cuda":
-            from uiscope.encoding.cuda import resize_views
-
-            return resize_views(views, self._preprocessing)
         size = (self._preprocessing.height, self._preprocessing.width)
+        if self.device == "cuda":
+            from uiscope.runtime.cuda import resize_views
+
+            return resize_views(views, *size, self._preprocessing.interpolation)
         return [view if view.shape[:2] == size else resize(view, self._preprocessing) for view in views]
 
 
-def _network(recipe: Recipe, tower: nn.Module | None) -> runtime.Network:
+def _network(recipe: Recipe, tower: nn.Module | None) -> runners.Network:
     _, preprocessing = recipe.require_model()
     architecture = checkpoint_of(recipe).config["model_cfg"]["vision_cfg"] if tower is None else {}
     tokens = preprocessing.height * preprocessing.width // (architecture.get("patch_size") or 16) ** 2
@@ -87,7 +88,7 @@ def _network(recipe: Recipe, tower: nn.Module | None) -> runtime.Network:
     def samples() -> NDArray[np.uint8]:
         return np.stack([resize(screen, preprocessing) for screen in sample_screens(8)])
 
-    return runtime.Network(
+    return runners.Network(
         key=repr(
             ("image tower", recipe.weights_sha256, recipe.quick_gelu, preprocessing.mean, preprocessing.std)
         ),

@@ -7,10 +7,10 @@ from PIL import Image, ImageOps
 
 from uiscope.encoding.recipe import Preprocessing, Recipe
 from uiscope.encoding.resampling import is_height_first, to_height, to_width
-from uiscope.encoding.runtime import choose_device
 from uiscope.imaging.decode import Pixels
 from uiscope.imaging.frames import choose_frame, mock_up
 from uiscope.imaging.pages import pages
+from uiscope.runtime.devices import choose_device
 
 Box = tuple[float, float, float, float]
 

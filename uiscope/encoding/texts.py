@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uiscope.encoding import runtime
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.tokens import Tokens, context_length
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.encoding.weights import checkpoint_of
+from uiscope.runtime import runners
 
 if TYPE_CHECKING:
     from torch import nn
@@ -45,7 +45,7 @@ class TextEncoder:
 
         with ThreadPoolExecutor(1) as beside:  # A large vocabulary loads as slowly as the tower.
             tokens = beside.submit(Tokens, checkpoint)
-            network = runtime.Network(
+            network = runners.Network(
                 key=repr(("text tower", recipe.weights_sha256, recipe.quick_gelu)),
                 build=build,
                 shape=(context_length(checkpoint),),
@@ -53,7 +53,7 @@ class TextEncoder:
                 samples=lambda: np.stack(list(map(tokens.result(), _SAMPLES))),
                 least_cosine=_LEAST_COSINE,
             )
-            self._run = runtime.load(network, "cpu", threads)
+            self._run = runners.load(network, "cpu", threads)
         self._tokens = tokens.result()
 
     def embed(self, texts: Sequence[str]) -> Vectors:

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import ctypes
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.errors import InputError, unknown
 from uiscope.fanout import usable_cores
+from uiscope.runtime.devices import choose_device
 
 if TYPE_CHECKING:
     from torch import nn
 
-Device = Literal["cpu", "cuda"]
-Runner = Callable[[Sequence[Any] | NDArray[Any]], NDArray[np.float32]]
+Inputs = Sequence[Any] | NDArray[Any]
+Runner = Callable[[Inputs], NDArray[np.float32]]
 """One or more inputs (arrays, or on CUDA also tensors) to their stacked outputs. Safe across threads."""
 
 
@@ -49,31 +47,9 @@ class Network:
 def load(network: Network, device: str | None = None, threads: int | None = None) -> Runner:
     """Compiles `network`, or reads it from the cache. An output never depends on the other inputs."""
     if choose_device(device) == "cuda":
-        from uiscope.encoding.cuda import CudaRunner
+        from uiscope.runtime.cuda import CudaRunner
 
         return CudaRunner(network.build())
-    from uiscope.encoding.cpu import CpuRunner
+    from uiscope.runtime.cpu import CpuRunner
 
     return CpuRunner(network, threads or usable_cores())
-
-
-def choose_device(device: str | None) -> Device:
-    """`device` once checked, or for None the best there is."""
-    if device not in (None, "cpu", "cuda"):
-        raise unknown("device", str(device), ("cpu", "cuda"))
-    if device != "cpu" and _has_cuda():
-        return "cuda"
-    if device == "cuda":
-        raise InputError("torch finds no CUDA device on this machine.")
-    return "cpu"
-
-
-def _has_cuda() -> bool:
-    # Looking for the driver first spares a machine without one the seconds that importing torch takes.
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    import torch
-
-    return torch.cuda.is_available()

@@ -3,14 +3,13 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from uiscope.encoding.recipe import Preprocessing
+from uiscope.runtime.runners import Inputs
 
 _BATCH = 32
 
@@ -24,21 +23,21 @@ class CudaRunner:
         self._lock = threading.Lock()
 
     @torch.inference_mode()
-    def __call__(self, inputs: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
+    def __call__(self, inputs: Inputs) -> NDArray[np.float32]:
         with self._lock:
             outputs = [self._run(inputs[start : start + _BATCH]) for start in range(0, len(inputs), _BATCH)]
             return torch.cat(outputs).float().cpu().numpy()
 
-    def _run(self, inputs: Sequence[Any] | NDArray[Any]) -> Tensor:
+    def _run(self, inputs: Inputs) -> Tensor:
         batch = torch.stack(list(inputs)) if isinstance(inputs[0], Tensor) else _upload(inputs, self._device)
         filled = torch.cat([batch, batch.new_zeros(_BATCH - len(batch), *batch.shape[1:])])
         return self._module(filled.half() if filled.is_floating_point() else filled)[: len(batch)]
 
 
 def resize_views(
-    views: Sequence[NDArray[np.uint8]], preprocessing: Preprocessing, device: str = "cuda"
+    views: Sequence[NDArray[np.uint8]], height: int, width: int, interpolation: str, device: str = "cuda"
 ) -> list[Tensor]:
-    """(h, w, 3) uint8 views of any sizes to tensors of the model's size, those of one size together."""
+    """(h, w, 3) uint8 views of any sizes to tensors of (height, width, 3) on `device`."""
     rows_by_shape = defaultdict(list)
     for row, view in enumerate(views):
         rows_by_shape[view.shape].append(row)
@@ -46,17 +45,15 @@ def resize_views(
     for rows in rows_by_shape.values():
         batch = _upload([views[row] for row in rows], device).permute(0, 3, 1, 2)
         # One side at a time and back to bytes after each, as Pillow does it: a phone's height goes first.
-        for size in ((preprocessing.height, batch.shape[3]), (preprocessing.height, preprocessing.width)):
+        for size in ((height, batch.shape[3]), (height, width)):
             if batch.shape[2:] != size:
-                batch = nn.functional.interpolate(
-                    batch.float(), size, mode=preprocessing.interpolation, antialias=True
-                )
+                batch = nn.functional.interpolate(batch.float(), size, mode=interpolation, antialias=True)
                 batch = batch.round_().clamp_(0, 255).byte()
         resized.update(zip(rows, batch.permute(0, 2, 3, 1), strict=True))
     return [resized[row] for row in range(len(views))]
 
 
-def _upload(arrays: Sequence[Any] | NDArray[Any], device: str) -> Tensor:
+def _upload(arrays: Inputs, device: str) -> Tensor:
     """Stacks straight into pinned memory, from which the device copies while the host goes on."""
     dtype = getattr(torch, arrays[0].dtype.name)
     staging = torch.empty((len(arrays), *arrays[0].shape), dtype=dtype, pin_memory=device == "cuda")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from uiscope.encoding import int8
-from uiscope.encoding.quiet_openvino import ops, ov
+from uiscope.runtime import int8
+from uiscope.runtime.openvino_hooks import ops, ov
 
 _ONES = np.ones((64, 64), np.float32)
 
@@ -29,14 +29,24 @@ class Precisions:
         return cls(bf16=native_bf16 and _is_right(x, plain, "bf16"), int8=_is_right(x, rounded, "f32"))
 
 
-def _is_right(x: Any, product: Any, precision: str) -> bool:
-    settings = {
-        "INFERENCE_PRECISION_HINT": precision,
-        "INFERENCE_NUM_THREADS": 1,
+def cpu_settings(precision: str, threads: int) -> dict[str, object]:
+    return {
+        # An int8 graph states the precision of each of its nodes.
+        "INFERENCE_PRECISION_HINT": "dynamic" if precision == "int8" else precision,
+        "NUM_STREAMS": threads,
+        "INFERENCE_NUM_THREADS": threads,
+        # Pinned, the threads of several processes would all land on the first cores.
         "ENABLE_CPU_PINNING": False,
     }
+
+
+def compile_model(model: Any, precision: str, threads: int) -> Any:
+    return ov.Core().compile_model(model, "CPU", cpu_settings(precision, threads))
+
+
+def _is_right(x: Any, product: Any, precision: str) -> bool:
     try:
-        compiled = ov.Core().compile_model(ov.Model([product], [x]), "CPU", settings)
+        compiled = compile_model(ov.Model([product], [x]), precision, threads=1)
     except RuntimeError:
         return False
     return bool(np.allclose(compiled(_ONES)[0], _ONES @ _ONES, rtol=0.01))

@@ -1,9 +1,8 @@
 """Running a network on the CPU with OpenVINO, in the fastest precision that keeps it right."""
 
 import threading
-import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import cycle
 from pathlib import Path
@@ -12,14 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.encoding import int8
-from uiscope.encoding.precisions import Precisions
-from uiscope.encoding.quiet_openvino import ov
-from uiscope.encoding.runtime import Network
-from uiscope.encoding.vectors import unit
+from uiscope.runtime import int8
 from uiscope.runtime.cache import cached
-
-Inputs = Sequence[Any] | NDArray[Any]
+from uiscope.runtime.openvino_hooks import convert, ov
+from uiscope.runtime.precisions import Precisions, compile_model, cpu_settings
+from uiscope.runtime.runners import Inputs, Network
 
 # Raise this when the same network would be converted differently.
 _CONVERSION_VERSION = 5
@@ -61,7 +57,7 @@ class CpuRunner:
         return self._engine(_THREADS_ON_A_LONE_BATCH, streams=1)
 
     def _engine(self, threads: int, streams: int) -> "_Engine":
-        settings = _settings(self.precision, threads) | {"NUM_STREAMS": streams}
+        settings = cpu_settings(self.precision, threads) | {"NUM_STREAMS": streams}
         return _Engine(ov.Core().import_model(self._mapped, "CPU", settings), streams)
 
 
@@ -94,32 +90,18 @@ class _Engine:
         return np.concatenate([outputs[0] for outputs in self.run(inputs)])[: len(inputs)]
 
 
-def _settings(precision: str, threads: int) -> dict[str, object]:
-    return {
-        # An int8 graph states the precision of each of its nodes.
-        "INFERENCE_PRECISION_HINT": "dynamic" if precision == "int8" else precision,
-        "NUM_STREAMS": threads,
-        "INFERENCE_NUM_THREADS": threads,
-        # Pinned, the threads of several processes would all land on the first cores.
-        "ENABLE_CPU_PINNING": False,
-    }
-
-
-def _compile(model: Any, precision: str, threads: int) -> Any:
-    return ov.Core().compile_model(model, "CPU", _settings(precision, threads))
-
-
 def _outputs(request: Any) -> list[NDArray[np.float32]]:
     request.wait()
     return [tensor.data.copy() for tensor in request.output_tensors]
 
 
 def _prepare(network: Network, cpu: Precisions, threads: int, folder: Path) -> None:
-    model, precision = _convert(network), "bf16" if cpu.bf16 else "f32"
+    example = np.zeros((network.cpu_batch, *network.shape), network.dtype)
+    model, precision = convert(network.build(), example), "bf16" if cpu.bf16 else "f32"
     if network.samples is not None and (cpu.int8 or cpu.bf16):
         compiled, precision = next(_accurate_forms(model, network, network.samples(), cpu, threads))
     else:
-        compiled = _compile(model, precision, threads)
+        compiled = compile_model(model, precision, threads)
     (folder / "compiled").write_bytes(compiled.export_model().getbuffer())
     (folder / "precision").write_text(precision)
 
@@ -136,19 +118,20 @@ def _accurate_forms(
     rewritten = model.clone()
     groups = int8.linear_layers(rewritten) if cpu.int8 else []
     watched = [rewritten.get_result().input_value(0), *map(int8.channel_power, groups)]
-    batches = _Engine(_compile(ov.Model(watched, rewritten.get_parameters()), "f32", threads), threads).run(
-        samples
-    )
+    batches = _Engine(
+        compile_model(ov.Model(watched, rewritten.get_parameters()), "f32", threads), threads
+    ).run(samples)
     outputs, *powers = zip(*batches, strict=True)
-    expected = unit(np.concatenate(outputs)[: len(samples)].reshape(len(samples), -1))
+    expected = np.concatenate(outputs)[: len(samples)].reshape(len(samples), -1)
 
     def if_accurate(graph: Any, precision: str) -> Iterator[tuple[Any, str]]:
         try:
-            compiled = _compile(graph, precision, threads)
+            compiled = compile_model(graph, precision, threads)
         except RuntimeError:  # OpenVINO cannot compile every graph in every precision.
             return
-        actual = unit(_Engine(compiled, threads).first_output(samples).reshape(expected.shape))
-        if (actual * expected).sum(axis=1).mean() >= network.least_cosine:
+        actual = _Engine(compiled, threads).first_output(samples).reshape(expected.shape)
+        lengths = np.linalg.norm(actual, axis=1) * np.linalg.norm(expected, axis=1)
+        if np.mean(np.vecdot(actual, expected) / np.maximum(lengths, 1e-30)) >= network.least_cosine:
             yield compiled, precision
 
     for index, (layers, power) in enumerate(zip(groups, powers, strict=True)):
@@ -160,25 +143,4 @@ def _accurate_forms(
         yield from if_accurate(rewritten, "int8")
     if cpu.bf16:
         yield from if_accurate(model, "bf16")
-    yield _compile(model, "f32", threads), "f32"
-
-
-def _convert(network: Network) -> Any:
-    import torch
-    from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
-
-    example = np.zeros((network.cpu_batch, *network.shape), network.dtype)
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():  # Tracing warns of fixed shapes.
-        decoder = TorchScriptPythonDecoder(
-            network.build().eval(),
-            example_input=torch.from_numpy(example),
-            trace_kwargs={"check_trace": False},
-        )
-    frontend = ov.frontend.FrontEndManager().load_by_framework("pytorch")
-    model = frontend.convert(frontend.load(decoder))
-    model.get_parameters()[0].set_element_type(ov.Type(example.dtype))
-    model.reshape(list(example.shape))
-    folding = ov.passes.Manager()
-    folding.register_pass(ov.passes.ConstantFolding())
-    folding.run_passes(model)
-    return model
+    yield compile_model(model, "f32", threads), "f32"

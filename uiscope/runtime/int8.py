@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.encoding.quiet_openvino import ops, ov
+from uiscope.runtime.openvino_hooks import ops, ov
 
 Floats = NDArray[np.float32]
 

@@ -10,10 +10,11 @@ import pytest
 import torch
 from torch import nn
 
-from uiscope.encoding.precisions import Precisions
-from uiscope.encoding.runtime import Network, choose_device, load
 from uiscope.encoding.vectors import unit
 from uiscope.errors import InputError
+from uiscope.runtime.devices import choose_device
+from uiscope.runtime.precisions import Precisions
+from uiscope.runtime.runners import Network, load
 
 INPUTS = np.random.default_rng(0).normal(size=(13, 20, 96)).astype(np.float32)
 
@@ -67,7 +68,7 @@ def test_a_network_that_rounding_would_spoil_stays_in_float32():
 def test_a_cpu_without_vnni_stays_right_and_conversion_leaves_home_alone(tmp_path):
     script = """
 import sys, numpy, torch
-from uiscope.encoding.runtime import Network, load
+from uiscope.runtime.runners import Network, load
 layer, x = torch.nn.Linear(64, 64).requires_grad_(False), torch.randn(4, 40, 64)
 run = load(Network("layer", lambda: layer, (40, 64), samples=x.numpy), "cpu")
 print(run.precision, numpy.allclose(run(x.numpy()), layer(x), atol=1e-4), "openvino_telemetry" in sys.modules)
@@ -90,6 +91,17 @@ def test_a_damaged_compiled_network_is_converted_again(tmp_path, name):
         damaged.seek(file.stat().st_size // 2)
         damaged.write(bytes(4096))
     assert np.array_equal(load(network, "cpu")(INPUTS), expected)
+
+
+def test_openvinos_private_hooks_still_work():
+    script = """
+import sys, numpy, torch
+from uiscope.runtime.openvino_hooks import convert
+assert convert(torch.nn.Linear(4, 3), numpy.zeros((2, 4), "float32")).output().shape == [2, 3]
+assert not [name for name in sys.modules if name.startswith("openvino") and "telemetry" in name]
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert not done.returncode, f"This OpenVINO breaks uiscope/runtime/openvino_hooks.py:\n{done.stderr}"
 
 
 def test_a_missing_or_unknown_device_is_refused():
