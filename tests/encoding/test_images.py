@@ -10,13 +10,13 @@ import torch
 from PIL import Image
 
 from uiscope.encoding.images import ImageEncoder
-from uiscope.encoding.pixel_tower import PixelTower
 from uiscope.encoding.preprocess import shrink
 from uiscope.encoding.samples import sample_screens
 from uiscope.encoding.texts import TextEncoder
 from uiscope.encoding.towers import load_model
 from uiscope.encoding.vectors import unit
 from uiscope.encoding.weights import resolve
+from uiscope.encoding.wrappers import PixelTower
 from uiscope.imaging.decode import decode_file
 
 SCREENS = sample_screens(11)

@@ -1,7 +1,11 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 
-from uiscope.encoding.projection import fit_projection
 from uiscope.encoding.vectors import unit
+
+fit_projection = runpy.run_path(Path(__file__).parents[2] / "benchmarks/projection_fit.py")["fit_projection"]
 
 RNG = np.random.default_rng(0)
 SPREADS = np.array([8, 4, 1, 1, 1, 1, 1, 1]) / 100

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from uiscope.encoding.prompts import text_encoder
-from uiscope.encoding.tokens import Tokens
+from uiscope.encoding.tokens import TextTokenizer
 from uiscope.encoding.towers import load_model
 from uiscope.encoding.vectors import unit
 from uiscope.encoding.weights import checkpoint_of, resolve
@@ -24,7 +24,7 @@ def with_text_config(recipe, **changes):
 
 @pytest.mark.parametrize("clean", ["lower", "canonicalize", "whitespace", "whitespace_underscore"])
 def test_tokens_are_those_of_open_clip(fast, clean):
-    ours = Tokens(with_text_config(fast, tokenizer_kwargs={"clean": clean}))
+    ours = TextTokenizer(with_text_config(fast, tokenizer_kwargs={"clean": clean}))
     theirs = open_clip.SimpleTokenizer(clean=clean)
 
     @settings(derandomize=True, deadline=None, max_examples=60)
@@ -39,7 +39,7 @@ def test_tokens_are_those_of_open_clip(fast, clean):
 
 def test_a_tokenizer_of_another_kind_is_refused(fast):
     with pytest.raises(InputError, match="kind of tokenizer"):
-        Tokens(with_text_config(fast, tokenizer_type="tiktoken"))
+        TextTokenizer(with_text_config(fast, tokenizer_type="tiktoken"))
 
 
 @pytest.mark.parametrize("name", ["default", "fast"])
@@ -56,7 +56,7 @@ def test_text_of_any_length_or_script_embeds_by_its_meaning_and_as_in_float32(na
     embeddings = text_encoder(recipe).embed(texts)
     assert embeddings[0] @ embeddings[1] > embeddings[2] @ embeddings[1]
     with torch.inference_mode():
-        tokens = torch.tensor(np.stack(list(map(Tokens(checkpoint_of(recipe)), texts))))
+        tokens = torch.tensor(np.stack(list(map(TextTokenizer(checkpoint_of(recipe)), texts))))
         expected = unit(load_model(recipe).encode_text(tokens.long()).numpy())
     np.testing.assert_allclose((embeddings * expected).sum(axis=1), 1, atol=2e-3)
 

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from uiscope.encoding.checkpoints import CONFIG_FILE
 from uiscope.encoding.images import ImageEncoder
 from uiscope.encoding.texts import TextEncoder
-from uiscope.encoding.tokens import Tokens
+from uiscope.encoding.tokens import TextTokenizer
 from uiscope.encoding.weights import checkpoint_of, prefetch, resolve
 from uiscope.errors import InputError
 
@@ -57,12 +57,12 @@ def test_the_presets_keep_their_digests(fast):
 
 def test_damaged_hashes_configs_and_tokenizers_are_made_again(fast, tmp_path, monkeypatch):
     monkeypatch.setenv("UISCOPE_CACHE", str(tmp_path))
-    ids = Tokens(checkpoint_of(fast))("a login screen")
+    ids = TextTokenizer(checkpoint_of(fast))("a login screen")
     for file in tmp_path.rglob("[!.]*"):
         if file.is_file():
             file.write_bytes(file.read_bytes().replace(b"7", b"8"))
     assert resolve("fast") == fast
-    assert np.array_equal(Tokens(checkpoint_of(fast))("a login screen"), ids)
+    assert np.array_equal(TextTokenizer(checkpoint_of(fast))("a login screen"), ids)
 
 
 def test_a_projection_comes_only_with_what_it_was_fitted_for(fast):
@@ -125,7 +125,7 @@ def test_a_fetched_folder_is_the_same_recipe_and_needs_no_hub(tmp_path):
         prefetch(recipe, folder)
     script = f"""
 from uiscope.encoding.texts import TextEncoder
-from uiscope.encoding.tokens import Tokens
+from uiscope.encoding.tokens import TextTokenizer
 from uiscope.encoding.weights import resolve
 recipe = resolve(model={str(folder)!r})
 print(recipe.digest, TextEncoder(recipe).embed(["a map"]).shape)

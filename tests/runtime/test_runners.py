@@ -13,8 +13,8 @@ from torch import nn
 from uiscope.encoding.vectors import unit
 from uiscope.errors import InputError
 from uiscope.runtime.devices import choose_device
-from uiscope.runtime.precisions import Precisions
-from uiscope.runtime.runners import Network, load
+from uiscope.runtime.precisions import CpuPrecisions
+from uiscope.runtime.runners import NetworkSpec, load
 
 INPUTS = np.random.default_rng(0).normal(size=(13, 20, 96)).astype(np.float32)
 
@@ -30,7 +30,7 @@ def least_cosine(run, module, inputs):
 
 
 def test_int8_copes_with_huge_channels_and_empty_tokens():
-    if not Precisions.of_this_cpu().int8:
+    if not CpuPrecisions.of_this_cpu().int8:
         pytest.skip("needs a CPU with VNNI")
     torch.manual_seed(0)
     module = nn.Sequential(nn.Linear(96, 80), nn.GELU(), nn.Linear(80, 32)).requires_grad_(False)
@@ -39,7 +39,9 @@ def test_int8_copes_with_huge_channels_and_empty_tokens():
     module[0].weight /= torch.from_numpy(sizes)
     inputs = INPUTS * sizes
     inputs[:, 0] = 0
-    run = load(Network("outliers", lambda: module, (20, 96), cpu_batch=2, samples=lambda: inputs[:4]), "cpu")
+    run = load(
+        NetworkSpec("outliers", lambda: module, (20, 96), cpu_batch=2, samples=lambda: inputs[:4]), "cpu"
+    )
     assert run.precision == "int8"
     assert least_cosine(run, module, inputs[4:]) > 0.999
 
@@ -59,7 +61,7 @@ class SmallDifference(nn.Module):
 def test_a_network_that_rounding_would_spoil_stays_in_float32():
     torch.manual_seed(0)
     module = SmallDifference()
-    run = load(Network("delicate", lambda: module, (20, 96), samples=lambda: INPUTS[:4]), "cpu")
+    run = load(NetworkSpec("delicate", lambda: module, (20, 96), samples=lambda: INPUTS[:4]), "cpu")
     assert run.precision == "f32"
     assert least_cosine(run, module, INPUTS) > 0.9999
 
@@ -68,9 +70,9 @@ def test_a_network_that_rounding_would_spoil_stays_in_float32():
 def test_a_cpu_without_vnni_stays_right_and_conversion_leaves_home_alone(tmp_path):
     script = """
 import sys, numpy, torch
-from uiscope.runtime.runners import Network, load
+from uiscope.runtime.runners import NetworkSpec, load
 layer, x = torch.nn.Linear(64, 64).requires_grad_(False), torch.randn(4, 40, 64)
-run = load(Network("layer", lambda: layer, (40, 64), samples=x.numpy), "cpu")
+run = load(NetworkSpec("layer", lambda: layer, (40, 64), samples=x.numpy), "cpu")
 print(run.precision, numpy.allclose(run(x.numpy()), layer(x), atol=1e-4), "openvino_telemetry" in sys.modules)
 """
     (tmp_path / "home").mkdir()
@@ -84,7 +86,7 @@ print(run.precision, numpy.allclose(run(x.numpy()), layer(x), atol=1e-4), "openv
 @pytest.mark.parametrize("name", ["compiled", "precision"])
 def test_a_damaged_compiled_network_is_converted_again(tmp_path, name):
     module = nn.Linear(96, 512)
-    network = Network("layer", lambda: module, (20, 96))
+    network = NetworkSpec("layer", lambda: module, (20, 96))
     expected = load(network, "cpu")(INPUTS)
     (file,) = tmp_path.rglob(name)
     with file.open("r+b") as damaged:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.encoding.preprocess import Shrunk, resize
+from uiscope.encoding.preprocess import ScreenViews, resize
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.samples import sample_screens
 from uiscope.encoding.vectors import Vectors, unit
@@ -26,8 +26,8 @@ _MOST_VIEWS_AT_ONCE = 256
 _TOKENS_PER_CORE = 200
 # On about one screen in a thousand, CLIP's first blocks magnify rounding errors some thirty times, which no
 # few samples reveal. SigLIP2 B/16 showed no such screen among 3,146.
-_DELICATE_SHARE = 0.35
-_STEADY_WEIGHTS = {"d0a51069d2fa6c95b371b3bffd2a2c765c1815004798ee99f075290dbca73041"}
+_SENSITIVE_SHARE = 0.35
+_INSENSITIVE_WEIGHTS = {"d0a51069d2fa6c95b371b3bffd2a2c765c1815004798ee99f075290dbca73041"}
 
 
 class ImageEncoder:
@@ -48,7 +48,7 @@ class ImageEncoder:
         _, self._preprocessing = recipe.require_model()
         self._run = runners.load(_network(recipe, tower), self.device, threads)
 
-    def embed(self, screens: Sequence[Shrunk]) -> Vectors:
+    def embed(self, screens: Sequence[ScreenViews]) -> Vectors:
         """(len(screens), dim) unit embeddings. That of a screen with several pages is their mean."""
         if not screens:
             return np.empty((0, self.recipe.dim), np.float32)
@@ -71,13 +71,13 @@ class ImageEncoder:
         return [view if view.shape[:2] == size else resize(view, self._preprocessing) for view in views]
 
 
-def _network(recipe: Recipe, tower: nn.Module | None) -> runners.Network:
+def _network(recipe: Recipe, tower: nn.Module | None) -> runners.NetworkSpec:
     _, preprocessing = recipe.require_model()
     architecture = checkpoint_of(recipe).config["model_cfg"]["vision_cfg"] if tower is None else {}
     tokens = preprocessing.height * preprocessing.width // (architecture.get("patch_size") or 16) ** 2
 
     def build() -> nn.Module:
-        from uiscope.encoding.pixel_tower import PixelTower
+        from uiscope.encoding.wrappers import PixelTower
 
         if tower is not None:
             return PixelTower(tower, preprocessing)
@@ -88,7 +88,7 @@ def _network(recipe: Recipe, tower: nn.Module | None) -> runners.Network:
     def samples() -> NDArray[np.uint8]:
         return np.stack([resize(screen, preprocessing) for screen in sample_screens(8)])
 
-    return runners.Network(
+    return runners.NetworkSpec(
         key=repr(
             ("image tower", recipe.weights_sha256, recipe.quick_gelu, preprocessing.mean, preprocessing.std)
         ),
@@ -99,5 +99,5 @@ def _network(recipe: Recipe, tower: nn.Module | None) -> runners.Network:
         samples=samples,
         # Real screens stray further than the samples, and the worst of thousands should stay above 0.98.
         least_cosine=0.999,
-        delicate_share=0 if recipe.weights_sha256 in _STEADY_WEIGHTS else _DELICATE_SHARE,
+        sensitive_share=0 if recipe.weights_sha256 in _INSENSITIVE_WEIGHTS else _SENSITIVE_SHARE,
     )

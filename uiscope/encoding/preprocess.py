@@ -16,14 +16,14 @@ Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
-class Shrunk:
+class ScreenViews:
     """A screen ready to embed: one (h, w, 3) uint8 RGB view for each of its pages."""
 
     views: tuple[Pixels, ...]
 
 
-def shrink(pixels: Pixels, recipe: Recipe, platform: str, device: str | None = None) -> Shrunk:
-    """Applies the recipe's augmentation to an (h, w, 3) uint8 sRGB screen.
+def shrink(pixels: Pixels, recipe: Recipe, platform: str, device: str | None = None) -> ScreenViews:
+    """Apply `recipe`'s augmentation to `pixels`, an (h, w, 3) uint8 sRGB screen from `platform`.
 
     The views have the model's size. If `device`, where they will be embedded, is "cuda", those of an upright
     screen may keep their width, which the device then resizes. None is this machine's best.
@@ -37,7 +37,7 @@ def shrink(pixels: Pixels, recipe: Recipe, platform: str, device: str | None = N
     mode = "squash" if len(parts) > 1 else mode
     if recipe.uses_frames:
         parts = [_framed(page, platform, preprocessing) for page in parts]
-    return Shrunk(tuple(_fit(page, preprocessing, mode, device) for page in parts))
+    return ScreenViews(tuple(_fit(page, preprocessing, mode, device) for page in parts))
 
 
 def resize(pixels: Pixels, preprocessing: Preprocessing, box: Box | None = None) -> Pixels:
@@ -60,7 +60,8 @@ def _fit(pixels: Pixels, preprocessing: Preprocessing, mode: str, device: str) -
     if mode == "longest":
         scale = min(size[0] / width, size[1] / height)
         inner = (max(1, round(width * scale)), max(1, round(height * scale)))
-        return np.asarray(ImageOps.pad(Image.fromarray(pixels).resize(inner, _filter(preprocessing)), size))
+        resample = Image.Resampling[preprocessing.interpolation.upper()]
+        return np.asarray(ImageOps.pad(Image.fromarray(pixels).resize(inner, resample), size))
     if mode == "shortest":
         return resize(pixels, preprocessing, _centre((width, height), size))
     if device == "cuda" and is_height_first(pixels.shape, preprocessing.height, preprocessing.width):
@@ -80,7 +81,3 @@ def _centre(source: tuple[int, int], target: tuple[int, int]) -> Box:
         (left + target_width) * width / resized_width,
         (top + target_height) * height / resized_height,
     )
-
-
-def _filter(preprocessing: Preprocessing) -> Image.Resampling:
-    return Image.Resampling[preprocessing.interpolation.upper()]

@@ -55,7 +55,7 @@ MOST_CACHED_PHRASES = 4096
 _KINDS = {category.lower(): kinds for category, kinds in KINDS_OF_APP.items()}
 _TEMPLATES_PER_KIND = 4
 _LOGIT_SCALE = 100
-# How much of a label's pull on the average screen is taken off. All of it would make every label equally
+# Share of a label's cosine to the mean screen that is subtracted. All of it would make all labels equally
 # common, even one that no screen has.
 _PRIOR_CORRECTION = 0.5
 
@@ -65,7 +65,7 @@ _loading = threading.Lock()
 
 @dataclass(frozen=True)
 class Prompts:
-    """How a label becomes sentences. The paper's method puts its name into each template.
+    """The templates that turn a label into sentences. The paper's method puts its name into each.
 
     With `tuned`, an App Store category also stands for the kinds of app in it, and a recipe with a
     projection discounts the labels that its average screen resembles.
@@ -97,9 +97,9 @@ def label_scores(
     labels: Sequence[str] = CATEGORIES,
     prompts: Prompts = PROMPTS["default"],
 ) -> NDArray[np.float32]:
-    """(screens, labels) in [0, 1], each row summing to 1, from (screens, dim) raw embeddings.
+    """(screens, labels) scores, each row summing to 1, for `recipe`'s (screens, dim) raw `embeddings`.
 
-    A softmax of cosines, in which a label's odds are the mean of its phrases' odds.
+    A softmax of cosines, in which a label's odds are the mean of the odds of its phrases from `prompts`.
     """
     phrases = _phrase_embeddings(recipe, labels, prompts)
     texts, counts = np.concatenate(phrases), np.array([len(group) for group in phrases])
@@ -112,22 +112,22 @@ def label_scores(
 
 
 def label_embeddings(recipe: Recipe, labels: Sequence[str], prompts: Prompts = PROMPTS["default"]) -> Vectors:
-    """(labels, dim): the unit mean of each label's phrases. Only a new label loads the text tower."""
+    """(labels, dim): the unit mean of each label's `prompts`. Only a new label loads `recipe`'s model."""
     return unit([group.mean(axis=0) for group in _phrase_embeddings(recipe, labels, prompts)])
 
 
 def phrase_key(recipe: Recipe, sentences: list[str]) -> str:
-    """Names a phrase's embedding by all that decides it."""
+    """The cache key of the embedding of `sentences` by `recipe`'s weights."""
     return digest_of([recipe.weights_sha256, recipe.quick_gelu, sentences])
 
 
 def embed_phrase(recipe: Recipe, sentences: list[str]) -> Vectors:
-    """(dim,): the unit mean of the sentences' embeddings, from the text tower."""
+    """(dim,): the unit mean of the embeddings of `sentences`, from `recipe`'s text tower."""
     return unit(text_encoder(recipe).embed(sentences).mean(axis=0))
 
 
 def text_encoder(recipe: Recipe, threads: int | None = None) -> "TextEncoder":
-    """This process's one loaded text tower. `threads` counts only for the call that loads it."""
+    """`recipe`'s text encoder, of which a process keeps one. `threads` applies only when it is loaded."""
     from uiscope.encoding.texts import TextEncoder
 
     with _loading:
@@ -146,10 +146,10 @@ def _phrase_embeddings(recipe: Recipe, labels: Sequence[str], prompts: Prompts) 
 
 @lru_cache(maxsize=1024)
 def _phrases_of(recipe: Recipe, label: str, prompts: Prompts) -> Vectors:
-    return unit([_remembered(recipe, sentences) for sentences in prompts.phrases(label)])
+    return unit([_cached_phrase(recipe, sentences) for sentences in prompts.phrases(label)])
 
 
-def _remembered(recipe: Recipe, sentences: list[str]) -> NDArray[np.floating]:
+def _cached_phrase(recipe: Recipe, sentences: list[str]) -> NDArray[np.floating]:
     key = phrase_key(recipe, sentences)
     if key in _shipped():
         return _shipped()[key]

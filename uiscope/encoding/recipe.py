@@ -19,7 +19,7 @@ PREPROCESSING_VERSION = 1
 
 @dataclass(frozen=True)
 class Preset:
-    """What a recipe's name stands for, before its weights are fetched."""
+    """The model and options that a recipe's name stands for."""
 
     model: str
     augment: str
@@ -35,7 +35,7 @@ RECIPES = {
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """How a screen becomes the model's input. All but `paged` and `version` are open_clip's settings."""
+    """The settings that turn a screen into model input. All but `paged` and `version` are open_clip's."""
 
     height: int
     width: int
@@ -50,7 +50,7 @@ class Preprocessing:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Model, weights and augmentation, which give an embedding, and the projection to a vector.
+    """Everything that decides a screen's vector: model, weights, augmentation and projection.
 
     `model` is NAME/TAG, `hf-hub:ORG/NAME` or a weights folder. It is None for imported vectors, as are
     `augment`, `weights_sha256` and `preprocessing`. `dim` is the length of an embedding.
@@ -67,7 +67,7 @@ class Recipe:
 
     @classmethod
     def imported(cls, dim: int) -> "Recipe":
-        """The recipe of a user's own vectors, which can embed nothing new."""
+        """The recipe of a user's own vectors of length `dim`, which can embed nothing new."""
         return cls("imported", dim)
 
     @property
@@ -115,7 +115,7 @@ class Recipe:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any], projection: Projection | None) -> "Recipe":
-        """The inverse of `to_json`, given the projection that it names."""
+        """The inverse of `to_json`, given its `fields` and the `projection` that they name."""
         if fields["projection"] != (projection and projection.digest):
             raise Failure(f"The stored projection is not the recipe's ({fields['projection']}).")
         stored = fields["preprocessing"]

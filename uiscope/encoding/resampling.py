@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 8
 
 
 def is_height_first(shape: tuple[int, ...], height: int, width: int) -> bool:
-    """Which side Pillow resizes first. It shows, because values are clipped to bytes in between."""
+    """Whether Pillow takes `shape` to `height` before `width`. It rounds in between, so order matters."""
     return shape[0] - height > max(0, 2 * (shape[1] - width))
 
 

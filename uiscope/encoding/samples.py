@@ -9,7 +9,7 @@ _WORDS = "Home Search Settings Today 12:45 Account Add new item $24.90 Messages 
 
 
 def sample_screens(count: int) -> list[NDArray[np.uint8]]:
-    """The same (760, 360, 3) uint8 screens each time: light and dark, from nearly empty to full."""
+    """The same `count` (760, 360, 3) uint8 screens each time: light and dark, sparse and full."""
     rng = np.random.default_rng(0)
     return [_screen(rng, dark=index % 3 == 1, rows=2 + index * 5 % 9) for index in range(count)]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from uiscope.encoding.recipe import Recipe
-from uiscope.encoding.tokens import Tokens, context_length
+from uiscope.encoding.tokens import TextTokenizer, context_length
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.encoding.weights import checkpoint_of
 from uiscope.runtime import runners
@@ -26,7 +26,7 @@ _SAMPLES = (
     "Einstellungen für Benachrichtigungen",
     "音楽プレーヤー",
 )
-# A text's cosines to screens differ by hundredths, so its embedding must be truer than a screen's.
+# A text's cosines to screens differ by hundredths, so it needs more precision than a screen.
 _LEAST_COSINE = 0.9995
 
 
@@ -37,15 +37,15 @@ class TextEncoder:
         self.recipe, checkpoint = recipe, checkpoint_of(recipe)
 
         def build() -> "nn.Module":
-            from uiscope.encoding.token_tower import TokenTower
             from uiscope.encoding.towers import load_model
+            from uiscope.encoding.wrappers import TokenTower
 
             tokens.result()  # A tokenizer that is refused must not wait for the conversion.
             return TokenTower(load_model(recipe))
 
         with ThreadPoolExecutor(1) as beside:  # A large vocabulary loads as slowly as the tower.
-            tokens = beside.submit(Tokens, checkpoint)
-            network = runners.Network(
+            tokens = beside.submit(TextTokenizer, checkpoint)
+            network = runners.NetworkSpec(
                 key=repr(("text tower", recipe.weights_sha256, recipe.quick_gelu)),
                 build=build,
                 shape=(context_length(checkpoint),),

@@ -26,10 +26,11 @@ _CLEANINGS = {
 
 
 def context_length(checkpoint: Checkpoint) -> int:
+    """The number of tokens that `checkpoint`'s text tower takes."""
     return checkpoint.text_config.get("context_length", 77)
 
 
-class Tokens:
+class TextTokenizer:
     """A checkpoint's tokenizer."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
@@ -44,7 +45,7 @@ class Tokens:
         self._stripped = self._special_id("sep_token") if options.get("strip_sep_token") else self._pad
 
     def __call__(self, text: str) -> NDArray[np.int32]:
-        """(context_length,) ids, cut or padded to that length."""
+        """The (context_length,) ids of `text`, cut or padded to that length."""
         repaired = html.unescape(html.unescape(ftfy.fix_text(text[:_MOST_CHARACTERS])))
         encoding = self._tokenizer.encode(
             " ".join(self._clean(repaired).split()),

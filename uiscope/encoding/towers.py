@@ -22,7 +22,7 @@ from uiscope.errors import InputError
 
 
 def load_model(recipe: Recipe) -> Any:
-    """Both towers in float32, on the CPU. Weights stay memory-mapped, so an unused tower costs nothing."""
+    """`recipe`'s two towers in float32, on the CPU. Weights are memory-mapped, so an unused one is free."""
     checkpoint = checkpoint_of(recipe, verify=True)  # What is compiled from them is cached under their hash.
     with _loading(checkpoint):
         model = _empty_model(checkpoint.config["model_cfg"] | {"quick_gelu": recipe.quick_gelu})
@@ -32,7 +32,7 @@ def load_model(recipe: Recipe) -> Any:
 
 
 def load_image_tower(recipe: Recipe) -> nn.Module:
-    """(n, 3, height, width) normalised pixels to (n, dim) embeddings."""
+    """`recipe`'s module from (n, 3, height, width) normalised pixels to (n, dim) embeddings."""
     tower = load_model(recipe).visual
     if isinstance(tower, VisionTransformer) and tower.attn_pool is None and tower.pool_type == "tok":
         blocks = tower.transformer.resblocks

@@ -29,7 +29,7 @@ _OPENAI_WEIGHTS = {
 
 
 def resolve(recipe: str | None = None, model: str | None = None, augment: str | None = None) -> Recipe:
-    """The named recipe, with `model` or `augment` in place of its own. Downloads and hashes weights once."""
+    """The preset named `recipe`, with `model` or `augment` in place of its own. Downloads weights once."""
     name = recipe or "default"
     if name not in RECIPES:
         raise unknown("recipe", name, RECIPES)
@@ -58,7 +58,7 @@ def resolve(recipe: str | None = None, model: str | None = None, augment: str | 
 
 
 def projection_file(recipe: Recipe) -> Path:
-    """A shipped projection is named after the embeddings that it was fitted on, so it meets no others."""
+    """The path of `recipe`'s shipped projection, named by the digest of the embeddings it was fitted on."""
     return Path(__file__).with_name("fitted") / f"projection-{recipe.embedding_digest}.safetensors"
 
 
@@ -75,9 +75,9 @@ def checkpoint_of(recipe: Recipe, verify: bool = False) -> Checkpoint:
 
 
 def prefetch(recipe: Recipe, to: Path | None = None) -> Path:
-    """Downloads all that embedding screens and text needs, and returns where the weights are.
+    """Download all that `recipe` needs to embed screens and text, and return where the weights are.
 
-    With `to`, also copies it into that folder, which then serves as `model` on any machine.
+    With `to`, also copy it into that folder, which then serves as `model` on any machine.
     """
     checkpoint = checkpoint_of(recipe, verify=True)
     config = checkpoint.config | {
@@ -102,7 +102,7 @@ def prefetch(recipe: Recipe, to: Path | None = None) -> Path:
 
 
 def _uses_quick_gelu(checkpoint: Checkpoint) -> bool:
-    """With the wrong activation, weights still load and give wrong vectors, so a doubt is an error."""
+    """Raises if unsure, because weights load under the wrong activation and give wrong vectors."""
     architecture = checkpoint.config["model_cfg"]
     if checkpoint.sha256 in _OPENAI_WEIGHTS:
         return True
@@ -113,8 +113,12 @@ def _uses_quick_gelu(checkpoint: Checkpoint) -> bool:
         return json.dumps(resembles_openai_weights(checkpoint)).encode()
 
     # timm's towers choose their own activation.
-    is_open = "quick_gelu" not in architecture and not architecture["vision_cfg"].get("timm_model_name")
-    if is_open and checkpoint.is_folder and json.loads(cached_bytes("openai", checkpoint.sha256, inspect)):
+    is_unstated = "quick_gelu" not in architecture and not architecture["vision_cfg"].get("timm_model_name")
+    if (
+        is_unstated
+        and checkpoint.is_folder
+        and json.loads(cached_bytes("openai", checkpoint.sha256, inspect))
+    ):
         raise InputError(
             f"The weights in {checkpoint.model} may be OpenAI's. In {CONFIG_FILE}'s \"model_cfg\", add "
             '"quick_gelu": true if they are, or "quick_gelu": false if they were trained with plain GELU.'

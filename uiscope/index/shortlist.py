@@ -17,7 +17,7 @@ _DEVIATIONS_SPANNED = 5  # A tighter grid clips rare screens, which are the very
 
 
 class Shortlist:
-    """Every screen is scored, and not only some clusters: texts lie far from all of those."""
+    """A faiss index of every screen's 4-bit codes. It has no clusters, since texts lie far from them all."""
 
     def __init__(self, folder: Path) -> None:
         import faiss

@@ -32,7 +32,7 @@ _SETS_REMEMBERED = 128
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
-    """(sets,) ascending numbers, equal for the sets of one app, and for those of one app on one platform."""
+    """Two ascending (sets,) arrays that number each set's app, and its app and platform together."""
 
     apps: NDArray[np.int64]
     platforms: NDArray[np.int64]

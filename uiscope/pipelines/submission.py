@@ -22,7 +22,7 @@ _SECONDS_OF_PATIENCE = 300  # With a head that does not answer.
 
 @dataclass(frozen=True)
 class Submission:
-    """`result` is the job's own JSON answer, if that was asked for and it gave one."""
+    """A submitted job's outcome. `result` is its own JSON answer, if that was asked for and it gave one."""
 
     job: str
     status: str

@@ -14,24 +14,24 @@ from numpy.typing import NDArray
 from uiscope.runtime import int8
 from uiscope.runtime.cache import cached
 from uiscope.runtime.openvino_hooks import convert, ov
-from uiscope.runtime.precisions import Precisions, compile_model, cpu_settings
-from uiscope.runtime.runners import Inputs, Network
+from uiscope.runtime.precisions import CpuPrecisions, compile_model, cpu_settings
+from uiscope.runtime.runners import Inputs, NetworkSpec
 
 # Raise this when the same network would be converted differently.
 _CONVERSION_VERSION = 5
 _NETWORKS_KEPT = 32
-_REQUESTS_PER_STREAM = 2  # One runs, and one waits so that the core never does.
-_THREADS_ON_A_LONE_BATCH = 2  # These give the same bits as one. More have not been tried.
+_REQUESTS_PER_STREAM = 2  # One runs and one is queued, so the core is never idle.
+_THREADS_FOR_ONE_BATCH = 2  # Two threads give the same bits as one. More have not been tried.
 
 
 class CpuRunner:
     """The `Runner` for a CPU. `precision` is the one that it chose: "int8", "bf16" or "f32"."""
 
-    def __init__(self, network: Network, threads: int) -> None:
-        cpu = Precisions.of_this_cpu()
+    def __init__(self, network: NetworkSpec, threads: int) -> None:
+        cpu = CpuPrecisions.of_this_cpu()
         key = [network.key, network.shape, network.dtype, network.cpu_batch]
-        key += [network.samples and network.least_cosine, network.delicate_share, cpu.bf16, cpu.int8]
-        # What is kept has been compiled, and a cache may be shared by machines of several kinds.
+        key += [network.samples and network.least_cosine, network.sensitive_share, cpu.bf16, cpu.int8]
+        # A compiled model suits one kind of CPU, and several kinds may share a cache.
         key += [
             ov.Core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
         ]
@@ -45,24 +45,24 @@ class CpuRunner:
         self._threads, self._batch = threads, network.cpu_batch
 
     def __call__(self, inputs: Inputs) -> NDArray[np.float32]:
-        is_lone = len(inputs) <= self._batch and self._threads > 1
-        return (self._together if is_lone else self._side_by_side).first_output(inputs)
+        is_one_batch = len(inputs) <= self._batch and self._threads > 1
+        return (self._latency_pool if is_one_batch else self._throughput_pool).first_output(inputs)
 
     @cached_property
-    def _side_by_side(self) -> "_Engine":
-        return self._engine(self._threads, streams=self._threads)
+    def _throughput_pool(self) -> "_RequestPool":
+        return self._pool(self._threads, streams=self._threads)
 
     @cached_property
-    def _together(self) -> "_Engine":
-        return self._engine(_THREADS_ON_A_LONE_BATCH, streams=1)
+    def _latency_pool(self) -> "_RequestPool":
+        return self._pool(_THREADS_FOR_ONE_BATCH, streams=1)
 
-    def _engine(self, threads: int, streams: int) -> "_Engine":
+    def _pool(self, threads: int, streams: int) -> "_RequestPool":
         settings = cpu_settings(self.precision, threads) | {"NUM_STREAMS": streams}
-        return _Engine(ov.Core().import_model(self._mapped, "CPU", settings), streams)
+        return _RequestPool(ov.Core().import_model(self._mapped, "CPU", settings), streams)
 
 
-class _Engine:
-    """Each stream runs whole batches of one fixed shape, so outputs are the same however inputs arrive."""
+class _RequestPool:
+    """A pool of OpenVINO requests. Batches have one fixed shape, so batching never changes an output."""
 
     def __init__(self, compiled: Any, streams: int) -> None:
         self._batch = compiled.input().shape[0]
@@ -95,11 +95,11 @@ def _outputs(request: Any) -> list[NDArray[np.float32]]:
     return [tensor.data.copy() for tensor in request.output_tensors]
 
 
-def _prepare(network: Network, cpu: Precisions, threads: int, folder: Path) -> None:
+def _prepare(network: NetworkSpec, cpu: CpuPrecisions, threads: int, folder: Path) -> None:
     example = np.zeros((network.cpu_batch, *network.shape), network.dtype)
     model, precision = convert(network.build(), example), "bf16" if cpu.bf16 else "f32"
     if network.samples is not None and (cpu.int8 or cpu.bf16):
-        compiled, precision = next(_accurate_forms(model, network, network.samples(), cpu, threads))
+        compiled, precision = next(_accurate_variants(model, network, network.samples(), cpu, threads))
     else:
         compiled = compile_model(model, precision, threads)
     (folder / "compiled").write_bytes(compiled.export_model().getbuffer())
@@ -111,17 +111,15 @@ def _load(folder: Path) -> tuple[str, Any]:
     return (folder / "precision").read_text(), ov.Tensor(mapped, shared_memory=True)
 
 
-def _accurate_forms(
-    model: Any, network: Network, samples: Inputs, cpu: Precisions, threads: int
+def _accurate_variants(
+    model: Any, network: NetworkSpec, samples: Inputs, cpu: CpuPrecisions, threads: int
 ) -> Iterator[tuple[Any, str]]:
-    """Each compiled form, with its precision, that gives float32's outputs on `samples`, fastest first."""
+    """Each compiled variant, with its precision, that matches float32 on `samples`, the fastest first."""
     rewritten = model.clone()
     groups = int8.linear_layers(rewritten) if cpu.int8 else []
     watched = [rewritten.get_result().input_value(0), *map(int8.channel_power, groups)]
-    batches = _Engine(
-        compile_model(ov.Model(watched, rewritten.get_parameters()), "f32", threads), threads
-    ).run(samples)
-    outputs, *powers = zip(*batches, strict=True)
+    reference = compile_model(ov.Model(watched, rewritten.get_parameters()), "f32", threads)
+    outputs, *powers = zip(*_RequestPool(reference, threads).run(samples), strict=True)
     expected = np.concatenate(outputs)[: len(samples)].reshape(len(samples), -1)
 
     def if_accurate(graph: Any, precision: str) -> Iterator[tuple[Any, str]]:
@@ -129,13 +127,13 @@ def _accurate_forms(
             compiled = compile_model(graph, precision, threads)
         except RuntimeError:  # OpenVINO cannot compile every graph in every precision.
             return
-        actual = _Engine(compiled, threads).first_output(samples).reshape(expected.shape)
+        actual = _RequestPool(compiled, threads).first_output(samples).reshape(expected.shape)
         lengths = np.linalg.norm(actual, axis=1) * np.linalg.norm(expected, axis=1)
         if np.mean(np.vecdot(actual, expected) / np.maximum(lengths, 1e-30)) >= network.least_cosine:
             yield compiled, precision
 
     for index, (layers, power) in enumerate(zip(groups, powers, strict=True)):
-        if index >= network.delicate_share * len(groups):
+        if index >= network.sensitive_share * len(groups):
             int8.rewrite(layers, np.mean(power, axis=0))
         elif cpu.bf16:
             int8.rewrite_to_bf16(layers)

@@ -15,7 +15,7 @@ _BATCH = 32
 
 
 class CudaRunner:
-    """Every batch is filled up to one size, so the same kernels run however inputs arrive."""
+    """The `Runner` for a CUDA device. Batches are padded to one size, so the same kernels always run."""
 
     def __init__(self, module: nn.Module, device: str = "cuda") -> None:
         self._device = device

@@ -27,7 +27,7 @@ _SMALLEST_BLOCK = 16
 
 
 def linear_layers(model: Any) -> list[list[Any]]:
-    """The layers worth rewriting, grouped by shared input. None if convolutions do much of the work."""
+    """`model`'s layers worth rewriting, grouped by input. Empty if convolutions do much of the work."""
     groups = defaultdict(list)
     work: dict[str, int] = defaultdict(int)
     batch = model.input().shape[0]
@@ -45,7 +45,7 @@ def linear_layers(model: Any) -> list[list[Any]]:
 
 
 def channel_power(layers: Sequence[Any]) -> Any:
-    """A node for the (width,) mean square of each input channel, every token counting the same."""
+    """A node for the (width,) mean square of each input channel of `layers`, over normalised tokens."""
     x = layers[0].input_value(0)
     tokens = ops.normalize_l2(ops.reshape(x, [-1, x.shape[len(x.shape) - 1]], False), [1], 1e-12, "add")
     return ops.reduce_mean(ops.multiply(tokens, tokens), [0], False).output(0)
@@ -112,13 +112,12 @@ def _weights(layer: Any) -> Floats:
 
 
 def _floored(power: Floats) -> Floats:
-    """A channel that the samples happen to leave quiet may be loud on another screen."""
+    """`power` with a floor: a channel that is small on the samples may be large on another screen."""
     return power + 0.3 * power.mean() + 1e-20
 
 
 def _hadamard(size: int) -> Floats:
     """Symmetric and orthogonal, so its own inverse. `size` is a power of two."""
     index = np.arange(size)
-    return np.where(np.bitwise_count(index[:, None] & index) % 2, -1, 1).astype(np.float32) / np.float32(
-        size**0.5
-    )
+    signs = np.where(np.bitwise_count(index[:, None] & index) % 2, -1, 1)
+    return signs.astype(np.float32) / np.float32(size**0.5)

@@ -1,4 +1,4 @@
-"""Which low precisions this CPU runs well, found by trying them: feature flags can promise too much."""
+"""Compiling in a precision, and finding this CPU's by trial: its feature flags can promise too much."""
 
 import platform
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ _ONES = np.ones((64, 64), np.float32)
 
 
 @dataclass(frozen=True)
-class Precisions:
+class CpuPrecisions:
+    """The low precisions in which a CPU multiplies correctly."""
+
     bf16: bool
     int8: bool
 
     @classmethod
-    def of_this_cpu(cls) -> "Precisions":
+    def of_this_cpu(cls) -> "CpuPrecisions":
         if platform.machine().lower() not in ("x86_64", "amd64"):
             return cls(bf16=False, int8=False)
         x = ops.parameter(_ONES.shape, np.float32)
@@ -30,6 +32,7 @@ class Precisions:
 
 
 def cpu_settings(precision: str, threads: int) -> dict[str, object]:
+    """OpenVINO's settings for `precision` ("int8", "bf16" or "f32"), with a stream on each of `threads`."""
     return {
         # An int8 graph states the precision of each of its nodes.
         "INFERENCE_PRECISION_HINT": "dynamic" if precision == "int8" else precision,
@@ -41,6 +44,7 @@ def cpu_settings(precision: str, threads: int) -> dict[str, object]:
 
 
 def compile_model(model: Any, precision: str, threads: int) -> Any:
+    """The OpenVINO `model`, compiled with `cpu_settings`."""
     return ov.Core().compile_model(model, "CPU", cpu_settings(precision, threads))
 
 

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 Inputs = Sequence[Any] | NDArray[Any]
 Runner = Callable[[Inputs], NDArray[np.float32]]
-"""One or more inputs (arrays, or on CUDA also tensors) to their stacked outputs. Safe across threads."""
+"""A thread-safe function from inputs to their stacked outputs. No output depends on another input."""
 
 
 @dataclass(frozen=True)
-class Network:
-    """A module with one input and one output tensor, both with the batch first.
+class NetworkSpec:
+    """A description of a torch module with one input and one output tensor, both with the batch first.
 
     `key` names the function in the cache: it must change with the weights and with the module's code.
     `build` gives the module in float32 on the CPU. With a warm cache the CPU runtime never calls it, so
@@ -31,7 +31,7 @@ class Network:
 
     `samples` gives a few typical inputs, (n, *shape). With them, the CPU runtime uses int8 as far as
     their outputs keep a mean cosine of `least_cosine` to float32's, then bfloat16 on the same terms. The
-    first `delicate_share` of the linear layers is kept out of int8.
+    first `sensitive_share` of the linear layers is kept out of int8.
     """
 
     key: str
@@ -41,11 +41,11 @@ class Network:
     cpu_batch: int = 1
     samples: Callable[[], NDArray[Any]] | None = None
     least_cosine: float = 0.998
-    delicate_share: float = 0.0
+    sensitive_share: float = 0.0
 
 
-def load(network: Network, device: str | None = None, threads: int | None = None) -> Runner:
-    """Compiles `network`, or reads it from the cache. An output never depends on the other inputs."""
+def load(network: NetworkSpec, device: str | None = None, threads: int | None = None) -> Runner:
+    """A runner of `network` on `device` (None: the best), with `threads` CPU cores (None: all)."""
     if choose_device(device) == "cuda":
         from uiscope.runtime.cuda import CudaRunner
 
