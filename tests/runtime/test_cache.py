@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,12 +87,20 @@ def test_an_entry_is_written_once_and_never_seen_half_done():
 @pytest.mark.parametrize(("size", "kept"), [(10, 6), (8000, 2)])
 def test_the_most_recently_used_stay_and_fewer_if_large(root, monkeypatch, size, kept):
     monkeypatch.setattr(cache, "_BYTES_KEPT", 10_000)
+    monkeypatch.setattr(cache, "_BYTES_ALWAYS_VERIFIED", 1000)
     cached_bytes("kind", "favourite", lambda: bytes(size), kept=6)
     for key in range(8):
         cached_bytes("kind", key, lambda: bytes(size), kept=6)
         time.sleep(0.02)
         cached_bytes("kind", "favourite", pytest.fail, kept=6)
     assert len(list(root.glob("entries/kind/[!.]*"))) == kept
+
+
+def test_small_entries_are_made_side_by_side():
+    both = threading.Barrier(2, timeout=10)
+    with ThreadPoolExecutor(2) as pool:
+        made = pool.map(lambda key: cached_bytes("kind", key, lambda: bytes([both.wait()])), "ab")
+        assert sorted(made) == [b"\0", b"\1"]
 
 
 def test_the_first_layout_is_deleted_and_nothing_of_the_users(root):

@@ -44,13 +44,10 @@ def cached(
 ) -> Loaded:
     """`load` of the folder that `write` fills for `key`, any JSON value.
 
-    If the entry is missing or damaged, one process writes it while the others wait. Of each `kind`, the
-    `kept` most recently used entries stay, or fewer if they are large. `verify` is as in `read_entry`.
+    If the entry is missing or damaged, one process writes it while the others wait. Of each `kind`,
+    about `kept` entries stay, the most recently used, or fewer if large. `verify` is as in `read_entry`.
     """
-    folder = cache_root() / "entries" / kind
-    entry = folder / digest_of(key)
-    with suppress(OSError):
-        os.utime(entry)
+    entry = _use_entry(kind, key)
     if (loaded := read_entry(entry, load, verify)) is not None:
         return loaded
 
@@ -58,22 +55,28 @@ def cached(
 
     try:
         cache_root().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
+        with FileLock(entry.parent / ".lock", poll_interval=0.005):
             if (loaded := read_entry(entry, load, verify)) is not None:
                 return loaded
             _delete_first_layout()
             _write_entry(entry, write)
-            _evict(folder, kept)
+            _evict(entry, kept)
             return load(entry)
     except OSError as error:
-        raise Failure(f"Cannot write to the cache in {folder}, which UISCOPE_CACHE sets: {error}") from error
+        raise Failure(f"Cannot write to the cache (UISCOPE_CACHE) in {cache_root()}: {error}") from error
 
 
 def cached_bytes(kind: str, key: object, make: Callable[[], bytes], kept: int = 64) -> bytes:
-    """What `make` returns, as an entry of `cached`."""
-    return cached(
-        kind, key, lambda to: (to / "bytes").write_bytes(make()), lambda at: (at / "bytes").read_bytes(), kept
-    )
+    """What `make` returns, as an entry of `cached`. No process waits for another's `make`."""
+
+    def load(entry: Path) -> bytes:
+        return (entry / "bytes").read_bytes()
+
+    entry = _use_entry(kind, key)
+    if (stored := read_entry(entry, load)) is not None:
+        return stored
+    made = make()
+    return cached(kind, key, lambda draft: (draft / "bytes").write_bytes(made), load, kept)
 
 
 def read_entry(entry: Path, load: Callable[[Path], Loaded], verify: bool = True) -> Loaded | None:
@@ -84,7 +87,7 @@ def read_entry(entry: Path, load: Callable[[Path], Loaded], verify: bool = True)
     """
     with suppress(OSError, ValueError):
         stamp, verified = _stamp(entry), entry / ".verified"
-        is_quick = not verify and _size(entry) > _BYTES_ALWAYS_VERIFIED
+        is_quick = not verify and _is_large(entry)
         if not (is_quick and verified.exists() and verified.read_bytes() == _today(stamp)):
             if (entry / ".checksum").read_bytes() != _checksum(entry, entry.name):
                 verified.unlink()
@@ -103,6 +106,14 @@ def entries_in(folder: Path) -> list[Path]:
     return sorted(folder.glob(_DIGEST), key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
 
 
+def _use_entry(kind: str, key: object) -> Path:
+    """The entry's path. If it exists, it becomes the most recently used."""
+    entry = cache_root() / "entries" / kind / digest_of(key)
+    with suppress(OSError):
+        os.utime(entry)
+    return entry
+
+
 def _write_entry(entry: Path, write: Callable[[Path], object]) -> None:
     draft = entry.with_name(".draft")
     for folder in (entry, draft):
@@ -110,10 +121,11 @@ def _write_entry(entry: Path, write: Callable[[Path], object]) -> None:
     draft.mkdir()
     try:
         write(draft)
-        for path in _files(draft):
-            with path.open("rb") as file:
-                os.fsync(file.fileno())
-        (draft / ".verified").write_bytes(_today(_stamp(draft)))
+        if _is_large(draft):  # Its stamp must not outlive its bytes in a crash.
+            for path in _files(draft):
+                with path.open("rb") as file:
+                    os.fsync(file.fileno())
+            (draft / ".verified").write_bytes(_today(_stamp(draft)))
         (draft / ".checksum").write_bytes(_checksum(draft, entry.name))
         draft.rename(entry)
     finally:
@@ -128,13 +140,17 @@ def _size(entry: Path) -> int:
     return sum(path.stat().st_size for path in _files(entry))
 
 
+def _is_large(entry: Path) -> bool:
+    return _size(entry) > _BYTES_ALWAYS_VERIFIED
+
+
 def _checksum(entry: Path, name: str) -> bytes:
     from xxhash import xxh3_128
 
     parts = [name]
     for path in _files(entry):
         with path.open("rb") as file:
-            parts += [path.name, hashlib.file_digest(file, xxh3_128).hexdigest()]  # type: ignore[arg-type]
+            parts += [path.name, hashlib.file_digest(file, xxh3_128).hexdigest()]
     return digest_of(parts).encode()
 
 
@@ -148,11 +164,14 @@ def _today(stamp: str) -> bytes:
     return f"{stamp} {time.time() // _SECONDS_VERIFIED}".encode()
 
 
-def _evict(folder: Path, kept: int) -> None:
-    """Delete the least recently used entries. Processes that have them mapped keep them."""
-    entries = entries_in(folder)
-    fitting = sum(total <= _BYTES_KEPT for total in accumulate(map(_size, entries)))
-    for entry in entries[min(kept, max(_ALWAYS_KEPT, fitting)) :]:
+def _evict(newest: Path, kept: int) -> None:
+    """Delete the least recently used entries of `newest`'s kind. A process keeps those it has mapped."""
+    if _is_large(newest):
+        totals = accumulate(map(_size, entries_in(newest.parent)))
+        kept = min(kept, max(_ALWAYS_KEPT, sum(total <= _BYTES_KEPT for total in totals)))
+    elif len(os.listdir(newest.parent)) < kept * 1.1:  # noqa: PTH208  (Thousands of phrases are slow to sort.)
+        return
+    for entry in entries_in(newest.parent)[kept:]:
         shutil.rmtree(entry, ignore_errors=True)
 
 
