@@ -65,7 +65,7 @@ def hash_of(model):
     return f"print(resolve(model={model!r}).weights_sha256)"
 
 
-@pytest.mark.parametrize(("model", "status"), [(PINNED, 403), (PINNED, 404), (UNPINNED, 403)])
+@pytest.mark.parametrize(("model", "status"), [("ViT-B-32/openai", 403), (PINNED, 404), (UNPINNED, 403)])
 def test_a_failed_download_never_becomes_the_pickled_weights(hub, model, status):
     assert hub({SAFE: status, PICKLED: b"pickled"}, hash_of(model)).startswith(
         "errors.Failure: Could not download"
