@@ -17,14 +17,14 @@ import cv2
 import numpy as np
 import restyles
 from numpy.typing import NDArray
+from projection_fit import fit_projection
 from recipes import FOLDS, Catalogue
 
-from uiscope.cache import cache_dir
 from uiscope.cli.command import print_table
 from uiscope.consistency.likeness import OtherApps
 from uiscope.consistency.reference import Reference
 from uiscope.consistency.verdict import FEWEST_SCREENS, Judge
-from uiscope.encoding.projection import Projection, fit_projection
+from uiscope.encoding.projection import Projection
 from uiscope.encoding.prompts import CATEGORIES, label_embeddings
 from uiscope.ids import SetId
 from uiscope.imaging.decode import decode_file
@@ -34,6 +34,7 @@ from uiscope.index.snapshot import Snapshot, newest
 from uiscope.queries.consistency import palettes
 from uiscope.queries.peers import one_set_per_app, other_apps
 from uiscope.queries.subject import indexed_subject, new_subject
+from uiscope.runtime.cache import cache_root
 
 SMALLEST_SET = 8
 LEFT_OUT = 16
@@ -80,7 +81,8 @@ def restyled(snapshot: Snapshot, entry: SetEntry) -> list[Restyled]:
     """Recoloured files of the set's first left-out screens, through the path that drafts take."""
     code = Path(restyles.__file__).read_text()
     key = hashlib.sha256(f"{snapshot.recipe.embedding_digest}{entry.id}{entry.digest}{code}".encode())
-    file = cache_dir("benchmarks", "fits") / key.hexdigest()[:32]
+    file = cache_root() / "benchmarks/fits" / key.hexdigest()[:32]
+    file.parent.mkdir(parents=True, exist_ok=True)
     if not file.exists():
         random, screens, kinds = generator(entry), snapshot.screens(entry), list(restyles.RESTYLES)
         rows = random.permutation(entry.screens)[:RESTYLED].tolist()

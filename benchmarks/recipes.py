@@ -17,10 +17,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import safetensors.numpy
 from numpy.typing import NDArray
+from projection_fit import fit_projection
 
 from uiscope.cli.command import print_table
 from uiscope.encoding import prompts
-from uiscope.encoding.projection import Projection, fit_projection
+from uiscope.encoding.projection import Projection
 from uiscope.encoding.recipe import RECIPES, Recipe
 from uiscope.encoding.vectors import Vectors, unit
 from uiscope.encoding.weights import projection_file, resolve

@@ -25,9 +25,9 @@ from service_clients import Ask, connect
 from service_index import add_generated
 
 from uiscope import Index
-from uiscope.cache import cache_dir
 from uiscope.encoding.categories import CATEGORIES
 from uiscope.queries.screens import text_terms
+from uiscope.runtime.cache import cache_root
 from uiscope.transport.outlines import guess_distances
 
 QUERIES = 40
@@ -113,7 +113,7 @@ def service(index: Path, names: Sequence[str], work: Path) -> Iterator[Row]:
 
 def memory(process: psutil.Process) -> str:
     maps = [part for one in [process, *process.children(recursive=True)] for part in one.memory_maps()]
-    cached = sum(part.pss for part in maps if part.path.startswith(os.environ["UISCOPE_CACHE"] + "/arrays"))
+    cached = sum(part.pss for part in maps if part.path.startswith(os.environ["UISCOPE_CACHE"] + "/entries"))
     return f"{sum(part.pss for part in maps) / 1e9:.1f} GB, {cached / 1e9:.1f} of it mapped arrays"
 
 
@@ -165,15 +165,16 @@ def main() -> None:
     spare = psutil.virtual_memory().available - 1e9 * (arguments.leave_gb or np.inf)
     _taken = np.ones(int(max(0, spare)), np.uint8)
     real_recall(arguments.real)
-    usual = cache_dir()
+    usual = cache_root() / "entries"
     for sets in arguments.sets:
         print(f"\n{sets:,} generated sets")
         with tempfile.TemporaryDirectory(dir=arguments.work) as work:
             # No array is cached yet, and converted models are.
             cache = Path(work, "cache")
-            cache.mkdir()
-            for folder in set(usual.iterdir()) - {usual / "arrays"}:
-                (cache / folder.name).symlink_to(folder)
+            (cache / "entries").mkdir(parents=True)
+            for kind in ("checkpoints", "downloads", "hashes", "networks", "tokenizers"):
+                if (usual / kind).exists():
+                    (cache / "entries" / kind).symlink_to(usual / kind)
             os.environ["UISCOPE_CACHE"] = str(cache)
             for what, figure in column(arguments.real, sets, arguments.seed, Path(work)):
                 print(f"| {what} | {figure} |", flush=True)

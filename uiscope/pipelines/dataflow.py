@@ -14,7 +14,6 @@ from ray.data.exceptions import ExecutionTimeoutError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from uiscope.catalogue.packed import Packed
-from uiscope.encoding.runtime import choose_device
 from uiscope.errors import Failure
 from uiscope.index.known import Known
 from uiscope.pipelines.cluster import is_embedded
@@ -22,6 +21,7 @@ from uiscope.pipelines.decoding import DecoderProcess, decode_here
 from uiscope.pipelines.sizing import Node, Sizing, chunked, size_pipeline
 from uiscope.pipelines.stages import Job, Ledger, Models, Outcome, Prepared, Wanted, Work, prepare
 from uiscope.pipelines.workers import Workers, live_nodes, node_name
+from uiscope.runtime.devices import choose_device
 
 _BUFFER_BYTES_PER_WORKER = 96 * 2**20
 _MOST_ATTEMPTS = 4

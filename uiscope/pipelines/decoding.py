@@ -38,7 +38,7 @@ class Decoded:
     width: int
     height: int
     thumbnail: bytes | None
-    to_embed: preprocess.Shrunk | None
+    to_embed: preprocess.ScreenViews | None
     to_attend: Pixels | None
 
 

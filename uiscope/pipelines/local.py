@@ -8,7 +8,6 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import islice
 
-from uiscope.encoding.runtime import choose_device
 from uiscope.fanout import usable_cores
 from uiscope.index.known import Known
 from uiscope.pipelines.cluster import is_ray_named
@@ -16,6 +15,7 @@ from uiscope.pipelines.decoding import Decoded, DecoderProcess, Order
 from uiscope.pipelines.sizing import Sizing, chunked
 from uiscope.pipelines.stages import Claims, Job, Ledger, Models, Outcome, Prepared, Wanted, Work, prepare
 from uiscope.pipelines.workers import Workers
+from uiscope.runtime.devices import choose_device
 from uiscope.transport.sets import MAX_SCREENS
 
 MOST_FILES = MAX_SCREENS  # So that no one release needs Ray.

@@ -73,7 +73,7 @@ class Prepared:
 
     first: str
     outcome: Outcome = field(default_factory=Outcome)
-    to_embed: dict[str, preprocess.Shrunk] = field(default_factory=dict)
+    to_embed: dict[str, preprocess.ScreenViews] = field(default_factory=dict)
     to_attend: dict[str, Pixels] = field(default_factory=dict)
 
 

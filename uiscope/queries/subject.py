@@ -23,7 +23,7 @@ from uiscope.transport.sets import Vectors, check_size
 
 if TYPE_CHECKING:
     from uiscope.encoding.images import ImageEncoder
-    from uiscope.encoding.preprocess import Shrunk
+    from uiscope.encoding.preprocess import ScreenViews
 
 _DECODERS = 2  # Each may hold a gigabyte, for a picture at the pixel limit.
 _File = tuple[str, bytes | Callable[[], bytes]]
@@ -112,7 +112,7 @@ def new_subject(
     name: str,
     files: Iterable[_File],
     platform: str | None = None,
-    embed: Callable[[list["Shrunk"]], Vectors] | None = None,
+    embed: Callable[[list["ScreenViews"]], Vectors] | None = None,
 ) -> Subject:
     """Embed (name, bytes) pairs exactly as indexing does. Bad files are left out and go in `rejected`.
 
@@ -129,7 +129,7 @@ def new_subject(
         raise InputError("This index's recipe draws a device frame, so new screenshots need --platform.")
     platform = fold(platform or UNKNOWN_PLATFORM)
 
-    def prepare(file: _File) -> tuple[str, "Shrunk", Thumbnail] | Rejected:
+    def prepare(file: _File) -> tuple[str, "ScreenViews", Thumbnail] | Rejected:
         screen, data = file
         try:
             pixels = decode(data() if callable(data) else data)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from safetensors import safe_open
 
-from uiscope.encoding import runtime
 from uiscope.encoding.samples import sample_screens
+from uiscope.runtime import runners
+from uiscope.runtime.devices import choose_device
 from uiscope.saliency import layout
 from uiscope.saliency.architectures import ARCHITECTURES
 from uiscope.saliency.card import read_card
@@ -28,10 +29,10 @@ class LearnedPredictor:
     def __init__(self, checkpoint: Path, digest: str, device: str | None, threads: int | None) -> None:
         architecture = read_card(checkpoint).architecture
         self._checkpoint, self._digest = checkpoint, digest
-        self._device, self._threads = runtime.choose_device(device), threads
+        self._device, self._threads = choose_device(device), threads
         self._canvases = ARCHITECTURES[architecture].canvases
         self._layout = _layout_numbers(checkpoint) if architecture == "default" else None
-        self._runners: dict[Shape, runtime.Runner] = {}
+        self._runners: dict[Shape, runners.Runner] = {}
 
     def predict(self, images: Sequence[Pixels]) -> list[Density]:
         canvases = [self._canvases.for_shape(image.shape) for image in images]
@@ -52,12 +53,12 @@ class LearnedPredictor:
             logits = layout.arrange(logits[None], aspect, self._layout, np)[0]
         return as_density(np.exp(logits - logits.max()))
 
-    def _runner(self, canvas: Shape) -> runtime.Runner:
+    def _runner(self, canvas: Shape) -> runners.Runner:
         """Loaded on first use, since many catalogues never need the landscape one."""
         if canvas not in self._runners:
             key, samples = f"saliency/{self._digest}", partial(_samples, canvas)
-            network = runtime.Network(key, self._build, (*canvas, 3), "uint8", samples=samples)
-            self._runners[canvas] = runtime.load(network, self._device, self._threads)
+            network = runners.NetworkSpec(key, self._build, (*canvas, 3), "uint8", samples=samples)
+            self._runners[canvas] = runners.load(network, self._device, self._threads)
         return self._runners[canvas]
 
     def _build(self) -> "nn.Module":

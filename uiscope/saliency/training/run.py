@@ -10,9 +10,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 
-from uiscope.encoding.runtime import choose_device
 from uiscope.errors import InputError
 from uiscope.gaze import dataset
+from uiscope.runtime.devices import choose_device
 from uiscope.saliency.architectures import ARCHITECTURES
 from uiscope.saliency.card import Stage
 from uiscope.saliency.networks.weights import load_network, own_weights, untrained, write_tensors
