@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from uiscope.errors import Failure, InputError, UiscopeError
+from uiscope.runtime.home import redirect_library_caches
 
 if TYPE_CHECKING:
     from uiscope.api import Index
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from uiscope.pipelines.indexing import index_catalogue
 
 __all__ = ["Failure", "Index", "InputError", "UiscopeError", "import_vectors", "index_catalogue"]
+
+redirect_library_caches()
 
 # Imported on first use, so that `uiscope --help` and the array packages load nothing heavy.
 _HOMES = {"Index": "api", "import_vectors": "index.importing", "index_catalogue": "pipelines.indexing"}

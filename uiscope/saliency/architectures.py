@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from uiscope.errors import Failure
+from uiscope.runtime.downloads import HubFile
 from uiscope.saliency.framing import Canvases
 
 _WEIGHTS_FILE = "model.safetensors"
@@ -15,18 +15,11 @@ class Backbone:
 
     name: str
     revision: str
+    sha256: str
 
     def weights(self) -> Path:
         """The file in the hub's cache, downloaded on first use."""
-        from huggingface_hub import hf_hub_download
-
-        try:
-            return Path(hf_hub_download(f"timm/{self.name}", _WEIGHTS_FILE, revision=self.revision))
-        except (OSError, ValueError) as error:
-            raise Failure(
-                f"Could not download timm/{self.name}, which this saliency model is built on. Run `uiscope "
-                f"fetch` on a machine that reaches the model hub, and copy its $HF_HOME here. ({error})"
-            ) from error
+        return HubFile(f"timm/{self.name}", _WEIGHTS_FILE, self.revision, self.sha256).fetch(verify=True)
 
 
 @dataclass(frozen=True)
@@ -39,8 +32,16 @@ class Architecture:
     rate: float
 
 
-DINOV2_SMALL = Backbone("vit_small_patch14_dinov2.lvd142m", "4610ca143709d58a633b6397a74412c2c3842454")
-RESNET_50 = Backbone("resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef")
+DINOV2_SMALL = Backbone(
+    "vit_small_patch14_dinov2.lvd142m",
+    "4610ca143709d58a633b6397a74412c2c3842454",
+    "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+)
+RESNET_50 = Backbone(
+    "resnet50.a1_in1k",
+    "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+)
 
 _RESNET_CANVASES = Canvases(portrait=(384, 208), landscape=(240, 320))
 

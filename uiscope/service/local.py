@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from uiscope.errors import Failure, InputError
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.cluster import ray_session
+from uiscope.pipelines.environment import temporary_environment
 from uiscope.service.access import TOKEN_VARIABLE, is_loopback
 
 # Serve reads these when it is imported.
@@ -61,7 +61,7 @@ def run_service(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         reservation,
-        patch.dict(os.environ, _SERVE_SETTINGS),
+        temporary_environment(_SERVE_SETTINGS),
         TemporaryDirectory() as logs,
         ray_session("local"),
     ):
