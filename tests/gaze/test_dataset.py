@@ -35,6 +35,7 @@ def test_a_data_set_outlives_its_source_and_a_move(small, tmp_path):
 def test_where_selects_by_columns(small):
     selected = load(small).where(["SPLIT=test", "vendor = oppo, vivo"])
     assert [stimulus.name for stimulus in selected.stimuli] == ["c.png"]
+    assert [stimulus.name for stimulus in load(small).where(["vendor != Oppo, vivo"]).stimuli] == ["a.png"]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,7 @@ def test_where_selects_by_columns(small):
         (["split"], "column=value"),
         (["kind=web"], "Choose from: split, vendor"),
         (["split=tset"], "Choose from: test, train"),
+        (["split!=tset"], "Choose from: test, train"),
         (["split=train", "vendor=apple"], "No image"),
     ],
 )

@@ -20,12 +20,12 @@ from numpy.typing import NDArray
 from uiscope.errors import InputError, unknown
 from uiscope.gaze.fixations import Fixations
 from uiscope.imaging.decode import decode
+from uiscope.tables import column_name, tidy
 
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
-_STIMULI = "stimuli.parquet"
-_FIXATIONS = "fixations.parquet"
-CONTENTS = frozenset({MANIFEST, _STIMULI, _FIXATIONS, "images", "maps"})
+STIMULI = "stimuli.parquet"
+FIXATIONS = "fixations.parquet"
 _PLAIN_FIELDS = ("name", "sha256", "fingerprint", "width", "height", "pixels_per_degree")
 
 
@@ -61,17 +61,20 @@ class Dataset:
         return f"{self.name} ({', '.join(self.conditions)})" if self.conditions else self.name
 
     def where(self, conditions: Sequence[str]) -> "Dataset":
-        """The stimuli that meet every condition, each written `column=value` or `column=one,other`."""
+        """The stimuli that meet all `conditions`: `column=value`, `column=one,other` or `column!=value`."""
         stimuli = self.stimuli
         for condition in conditions:
-            column, equals, listed = (part.strip() for part in condition.casefold().partition("="))
+            name, equals, listed = (part.strip() for part in tidy(condition).casefold().partition("="))
             if not equals:
                 raise InputError(f'Write "{condition}" as column=value, such as split=test.')
+            column, excludes = column_name(name.removesuffix("!")), name.endswith("!")
             present = {value.casefold() for value in self.column(column)}
             wanted = {listed} if listed in present else {value.strip() for value in listed.split(",")}
             if absent := wanted - present:
                 raise unknown(column, min(absent), present - {""}, self.name)
-            stimuli = tuple(each for each in stimuli if each.columns.get(column, "").casefold() in wanted)
+            stimuli = tuple(
+                each for each in stimuli if (each.columns.get(column, "").casefold() in wanted) != excludes
+            )
             if not stimuli:
                 raise InputError(f'No image of {self.name} meets "{condition}" and the conditions before it.')
         return replace(self, stimuli=stimuli, conditions=(*self.conditions, *conditions))
@@ -79,9 +82,9 @@ class Dataset:
     def column(self, name: str) -> list[str]:
         """Each stimulus's value in a column, or "" where it has none."""
         names = {column for stimulus in self.stimuli for column in stimulus.columns}
-        if name.casefold() not in names:
+        if column_name(name) not in names:
             raise unknown("column", name, names, self.name)
-        return [stimulus.columns.get(name.casefold(), "") for stimulus in self.stimuli]
+        return [stimulus.columns.get(column_name(name), "") for stimulus in self.stimuli]
 
 
 def load(folder: Path) -> Dataset:
@@ -100,10 +103,10 @@ def load(folder: Path) -> Dataset:
 
 def _read_stimuli(folder: Path) -> Iterable[Stimulus]:
     # Arrow's `read_table` and `to_numpy` both import pandas, which takes longer than all this.
-    columns = pq.ParquetFile(folder / _FIXATIONS).read().to_pydict()
+    columns = pq.ParquetFile(folder / FIXATIONS).read().to_pydict()
     fixations = Fixations.at(*(columns[field.name] for field in fields(Fixations)))
     start = 0
-    for row in pq.ParquetFile(folder / _STIMULI).read().to_pylist():
+    for row in pq.ParquetFile(folder / STIMULI).read().to_pylist():
         yield Stimulus(
             **{name: row[name] for name in _PLAIN_FIELDS},
             columns=json.loads(row["columns"]),
@@ -134,14 +137,14 @@ def save(
         }
         for stimulus in stimuli
     ]
-    pq.write_table(pa.Table.from_pylist(rows), folder / _STIMULI)
+    pq.write_table(pa.Table.from_pylist(rows), folder / STIMULI)
 
     fixations = Fixations.joined([stimulus.fixations for stimulus in stimuli])
     images = np.repeat(
         np.array([row["name"] for row in rows], object), [len(each.fixations) for each in stimuli]
     )
     columns = {field.name: getattr(fixations, field.name) for field in fields(Fixations)}
-    pq.write_table(pa.table({"image": images} | columns), folder / _FIXATIONS)
+    pq.write_table(pa.table({"image": images} | columns), folder / FIXATIONS)
 
     manifest = {"format": FORMAT_VERSION, "degrees_assumed": degrees_assumed, "import": summary}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -167,6 +169,62 @@ def test_nothing_of_the_users_is_overwritten(phone, put, cli, tmp_path):
         "gaze", "import", table, out, "--images", out / "images", "--replace", status=2
     )
     assert "outside" in cli("gaze", "import", study, out, "--screen", "900x90", "--replace", status=2)
-    (out / "notes.txt").touch()
-    assert "would delete notes.txt" in cli("gaze", "import", study, out, "--replace", status=2)
     assert (out / "dataset.json").read_text() == before
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def earlier(phone, put, imported, tmp_path):
+    """A data set with an image and a map, whose study has since changed to another image."""
+    put("fixations.csv", "image,x,y\nhome.png,5,5\n")
+    density = put("maps/home.png", (50, 100))
+    imported()
+    density.unlink()
+    put("images/home.png", (120, 200))
+    put("fixations.csv", "image,x,y\nhome.png,7,7\nhome.png,8,8\n")
+    return tmp_path / "dataset"
+
+
+@pytest.mark.parametrize(
+    "name", [".git/HEAD", ".gitignore", "notes.txt", "images/mine.png", f"maps/{'0' * 64}.png", "images/a/b"]
+)
+def test_replacing_deletes_the_old_pictures_and_keeps_the_users_files(earlier, imported, name):
+    (earlier / name).parent.mkdir(exist_ok=True)
+    (earlier / name).write_text("mine")
+    (stimulus,) = imported()[1].stimuli
+    assert points(stimulus) == [[7, 7], [8, 8]]
+    tables = {"dataset.json", "stimuli.parquet", "fixations.parquet"}
+    assert contents(earlier).keys() == {name, f"images/{stimulus.sha256}.png", *tables}
+    assert (earlier / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["fixations.parquet", "stimuli.parquet", "dataset.json"])
+def test_an_import_that_fails_at_its_last_step_changes_nothing(earlier, imported, monkeypatch, name):
+    before, replace = contents(earlier), Path.replace
+
+    def fail(file, target):
+        if file.match(f"new/{name}"):
+            raise OSError("No space left on device")
+        return replace(file, target)
+
+    monkeypatch.setattr(Path, "replace", fail)
+    with pytest.raises(OSError, match="No space"):
+        imported()
+    assert contents(earlier) == before
+
+
+@pytest.mark.parametrize("name", ["stimuli.parquet", "dataset.json"])
+def test_a_damaged_data_set_can_be_imported_again(earlier, imported, name):
+    (earlier / name).write_text("cut off")
+    assert points(imported()[1].stimuli[0]) == [[7, 7], [8, 8]]
+
+
+def test_another_programs_dataset_json_is_no_data_set(phone, put, imported, tmp_path):
+    put("fixations.csv", "image,x,y\nhome.png,5,5\n")
+    (tmp_path / "dataset").mkdir()
+    (tmp_path / "dataset/dataset.json").write_text('{"format": 1, "labels": []}')
+    with pytest.raises(InputError, match="is not a data set"):
+        imported()

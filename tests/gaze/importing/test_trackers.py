@@ -234,3 +234,119 @@ def test_a_preamble_survives_a_spreadsheet(exports, tmp_path, name, delimiter):
         set(before.fixations.participant),
     )
     assert np.array_equal(rows_of(after.fixations), rows_of(before.fixations))
+
+
+def test_tobii_studios_points_are_on_the_picture_whatever_the_monitor(real_data, imported):
+    study = real_data / "faults/tobii-studio-offset-twice"
+    for options in {}, {"screen": (1280, 1024)}, {"screen": (1280, 1024), "placement": "actual"}:
+        assert imported(study, **options)[1].stimuli[0].fixations.x.tolist() == [416, 561, 628, 714]
+
+
+@pytest.mark.parametrize(
+    ("size", "point", "degree"),
+    [((100, 200), [30, 40], 40), ((200, 400), [60, 80], 80), ((100, 900), [30, 40], 40)],
+)
+def test_tobii_studio_3_has_a_row_per_sample(put, imported, size, point, degree):
+    put("images/a.png", size)
+    header = [
+        "ParticipantName",
+        "RecordingName",
+        "MediaName",
+        "MediaPosX (ADCSpx)",
+        "MediaWidth",
+        "MediaHeight",
+    ]
+    header += ["RecordingTimestamp", "FixationIndex", "GazeEventType", "GazeEventDuration"]
+    header += ["FixationPointX (MCSpx)", "FixationPointY (MCSpx)"]
+    samples = [["", "Saccade", 8, "", ""], *[[1, "Fixation", 16, 30, 40]] * 2, [2, "Fixation", 8, "", ""]]
+    rows = [
+        ["P1", recording, "a.png", 910, 100, 200, onset + 8 * at, *sample]
+        for recording, onset in (("Rec 01", 5000), ("Rec 02", 9000))
+        for at, sample in enumerate(samples)
+    ]
+    put("export.tsv", [header, *rows])
+    summary, dataset = imported(screen=FULL_HD, pixels_per_degree=40)
+    assert rows_of(dataset.stimuli[0].fixations).tolist() == [[*point, 8, 16]] * 2
+    assert (summary.invalid, summary.participants, summary.pixels_per_degree) == (2, 1, degree)
+
+
+def starts(log):
+    return {each.stimulus: each.fixations.start_ms.round(3).tolist() for each in read_log(log).viewings}
+
+
+def test_gazepoints_running_clock_becomes_time_since_onset(real_data):
+    assert starts(real_data / "faults/gazepoint-tracker-clock/p1.tsv") == {"": [0, 1000, 4000]}
+
+
+@pytest.mark.parametrize(
+    ("shown", "clock", "expected"),
+    [
+        ("aabb", [0.2, 3, 0.3, 2], {"a": [200, 3000], "b": [300, 2000]}),
+        ("aabb", [0, 3, 7, 9], {"a": [0, 3000], "b": [0, 2000]}),
+        ("aaba", [500, 503, 507, 509], {"a": [0, 3000, 0], "b": [0]}),
+        ("aa", [500, 503], {"a": [0, 3000]}),
+    ],
+)
+def test_gazepoints_clock_may_or_may_not_restart_with_each_stimulus(put, shown, clock, expected):
+    header = ["MEDIA_NAME", "FPOGS", "FPOGID", "FPOGX", "FPOGY", "FPOGD", "FPOGV"]
+    rows = [[*row, at, 0.5, 0.5, 0.2, 1] for at, row in enumerate(zip(shown, clock, strict=True))]
+    assert starts(put("p1.csv", [header, *rows])) == expected
+
+
+def test_an_image_shown_again_is_timed_from_its_new_onset(put):
+    rows = [[8 * at, "P1", name, "Fixation", at, 0.5, 0.5] for at, name in enumerate("aabaa")]
+    log = put("export.tsv", [["Recording timestamp [ms]", *PRO_LAB], *rows])
+    assert starts(log) == {"a": [0, 8, 0, 8], "b": [0]}
+
+
+def test_a_snapshot_is_timed_from_when_gaze_was_first_mapped_onto_it(put):
+    header = ["Recording timestamp [ms]", "Eye movement type", "Eye movement type index"]
+    header += [f"Mapped {name} [s]" for name in ("eye movement type", "eye movement type index")]
+    header += ["Mapped fixation X [s]", "Mapped fixation Y [s]"]
+    mapped = {0: [], 60_000: ["Saccade", 1], 60_020: ["Fixation", 1, 5, 5]}
+    rows = [[time, "Fixation", 1, *cells] for time, cells in mapped.items()]
+    assert starts(put("glasses.tsv", [header, *rows])) == {"s": [20]}
+
+
+def test_begazes_clock_may_restart_with_each_trial(put):
+    lines = [
+        "[BeGaze]\nEvent Type\tTrial\tNumber\tStart\tEnd\tDuration\tLocation X\tLocation Y",
+        "UserEvent\t1\t1\t0\t# Message: a.png",
+        "Fixation L\t1\t1\t100000\t300000\t200000\t10\t20",
+        "UserEvent\t2\t1\t0\t# Message: b.png",
+        "Fixation L\t2\t1\t200000\t300000\t100000\t30\t40",
+    ]
+    assert starts(put("events.txt", "\n".join(lines))) == {"a.png": [100], "b.png": [200]}
+
+
+def test_the_rate_that_tells_the_unit_is_of_one_recording(put):
+    rows = [
+        [1_700_000_000_000_000 + 833 * at + 40 * person, person, "a", "Fixation", at // 2, 0.5, 0.5]
+        for person in range(20)
+        for at in range(4)
+    ]
+    assert starts(put("export.tsv", [["Recording timestamp", *PRO_LAB], *rows])) == {"a": [0, 1.666] * 20}
+
+
+@pytest.mark.parametrize("ticks", [1, 1000])
+def test_an_export_cut_down_to_a_row_per_fixation_keeps_its_times(put, ticks):
+    rows = [[600 * at * ticks, 250_000, "P1", "a", "Fixation", at, 0.5, 0.5] for at in range(2)]
+    log = put("export.tsv", [["Recording timestamp", "Gaze event duration [\u00b5s]", *PRO_LAB], *rows])
+    assert rows_of(read_log(log).viewings[0].fixations)[:, 2:].tolist() == [[0, 250], [600, 250]]
+
+
+def test_a_copy_of_an_export_is_not_another_participant(exports, put, imported):
+    put("images/NewMedia0.png", (192, 108))
+    text = (exports / "gazepoint_User1_fixations.csv").read_text()
+    logs = put("p1.csv", text), put("Copy of p1.csv", text.replace(",", ";"))
+    for sources in (), logs:
+        summary, _ = imported(*sources, screen=FULL_HD)
+        assert (summary.participants, summary.fixations + summary.outside) == (1, 48)
+        assert [(each.name, each.reason) for each in summary.skipped] == [
+            ("Copy of p1.csv", "a copy of p1.csv")
+        ]
+
+
+def test_a_respelled_kind_of_event_does_not_split_a_fixation(put):
+    rows = [[8 * at, "P1", "a", kind, 1, 0.5, 0.5] for at, kind in enumerate(["FIXATION", "Fixation"])]
+    assert starts(put("export.tsv", [["Recording timestamp", *PRO_LAB], *rows])) == {"a": [0]}

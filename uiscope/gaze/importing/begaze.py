@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing.files import MEDIA_SUFFIXES
 from uiscope.gaze.importing.sheet import Sheet
-from uiscope.gaze.importing.source import Log, Units, first_in_group, groups, log_of
+from uiscope.gaze.importing.source import Log, Units, groups, log_of, since_onset
 from uiscope.tables import read_table
 
 Rows = list[int] | NDArray[np.intp]
@@ -32,17 +32,20 @@ def read_events(path: Path) -> Log:
     start = sheet.numbers("start")
     trials = sheet.text("trial")
     named = sheet.stated("stimulus")
-    stimuli, onset = np.full(len(sheet), named, object), first_in_group(start, trials)
+    stimuli, elapsed = np.full(len(sheet), named, object), since_onset(start, [named] * len(sheet), trials)
     # Messages announce each stimulus, which is all that a file of several has to tell them apart.
     messages = _messages(events.where("event_type", "userevent"))
-    shown = [(time, name) for time, name in messages if PurePosixPath(name).suffix.lower() in MEDIA_SUFFIXES]
-    for time, name in shown:
-        stimuli[start >= time], onset[start >= time] = named if named and len(shown) == 1 else name, time
+    shown = [each for each in messages if PurePosixPath(each[-1]).suffix.lower() in MEDIA_SUFFIXES]
+    numbers = sheet.numbers("trial")
+    for trial, time, name in shown:
+        # Some versions restart the clock with each trial, so a later time may be in an earlier trial.
+        later = (numbers >= trial) & (start >= time)
+        stimuli[later], elapsed[later] = named if named and len(shown) == 1 else name, start[later] - time
     per_eye = Fixations.at(
         sheet.numbers("location_x"),
         sheet.numbers("location_y"),
         sheet.stated("subject") or path.stem,
-        (start - onset) / 1000,
+        elapsed / 1000,
         sheet.numbers("duration") / 1000,
     )
     return _join_eyes("begaze-events", list(stimuli), trials, per_eye)
@@ -80,14 +83,11 @@ def read_samples(path: Path) -> Log:
     )
     stimuli, trials = sheet.text(sheet.find("stimulus")), sheet.text(sheet.find("trial"))
     participants = sheet.people(sheet.find("participant"), path.stem)
-    time = sheet.numbers("recordingtime_[ms]")
-    time -= first_in_group(time, participants, trials, stimuli)
+    time = since_onset(sheet.numbers("recordingtime_[ms]"), stimuli, participants, trials)
 
-    kinds = sheet.text(category)
+    kinds = sheet.keywords(category)
     events = [
-        rows
-        for rows in groups(participants, trials, stimuli, kinds, index)
-        if kinds[rows[0]].casefold() in _FIXATION
+        rows for rows in groups(participants, trials, stimuli, kinds, index) if kinds[rows[0]] in _FIXATION
     ]
     x, y = _centres(x, y, events)
     fixations = Fixations.at(
@@ -100,11 +100,12 @@ def read_samples(path: Path) -> Log:
     return log_of("begaze-samples", [stimuli[rows[0]] for rows in events], fixations, Units.SCREEN_PIXELS)
 
 
-def _messages(sheet: Sheet) -> list[tuple[float, str]]:
-    """In order of time. BeGaze quotes nothing, so a message may run over several cells."""
+def _messages(sheet: Sheet) -> list[tuple[float, float, str]]:
+    """Trial, time and text, in order. BeGaze quotes nothing, so a message may run over several cells."""
     rows = zip(*map(sheet.text, sheet.table.columns), strict=True)
     found = (_MESSAGE.search(sheet.table.delimiter.join(cells)) for cells in rows)
-    return sorted((time, text[1]) for time, text in zip(sheet.numbers("start"), found, strict=True) if text)
+    timed = zip(sheet.numbers("trial"), sheet.numbers("start"), found, strict=True)
+    return sorted((trial, time, text[1]) for trial, time, text in timed if text)
 
 
 def _centres(x: NDArray[np.float64], y: NDArray[np.float64], events: Sequence[Rows]) -> NDArray[np.float64]:

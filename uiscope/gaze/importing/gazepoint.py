@@ -1,21 +1,26 @@
-"""Gazepoint Analysis exports: `*_fixations.csv`, or `*_all_gaze.csv` with a row per sample."""
+"""Gazepoint Analysis exports: `*_fixations.csv`, or `*_all_gaze.csv` with a row per sample; and API logs."""
 
 import re
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing.sheet import Sheet
-from uiscope.gaze.importing.source import Log, Units, log_of
+from uiscope.gaze.importing.source import Log, Units, log_of, since_onset
 from uiscope.tables import read_table
+
+_ANALYSIS_TIME = r"time_?\(.*"  # Gazepoint Analysis puts the recording's date in this header
+_LATEST_FIRST_FIXATION_S = 10
 
 
 def read(path: Path) -> Log:
     """Fixation centres (FPOG), which are fractions of the monitor. The file's name is the participant's."""
-    sheet = Sheet.of(read_table(path, ["fpogx", "fpogy", "fpogs", "fpogd", "fpogid", "fpogv"], "media_name"))
+    required = ["fpogx", "fpogy", "fpogs", "fpogd", "fpogid", "fpogv"]
+    sheet = Sheet.of(read_table(path, required, f"media_name|{_ANALYSIS_TIME}"))
     media = sheet.find("media_name")
     valid = sheet.numbers("fpogv") == 1
     keys = list(zip(sheet.text(media), sheet.text("fpogid"), strict=True))
@@ -26,11 +31,25 @@ def read(path: Path) -> Log:
         final.numbers("fpogx"),
         final.numbers("fpogy"),
         re.sub(r"_(fixations|all_gaze).*", "", path.stem),
-        final.numbers("fpogs") * 1000,
+        _seconds_since_onset(final, media) * 1000,
         final.numbers("fpogd") * 1000,
     )
     log = log_of("gazepoint", final.text(media), fixations, Units.SCREEN_FRACTIONS)
     return replace(log, invalid=len(events) - len(final))
+
+
+def _seconds_since_onset(sheet: Sheet, media: str | None) -> NDArray[np.float64]:
+    """The tracker's FPOGS runs from its start or calibration, and Analysis restarts it with each stimulus.
+
+    A running clock does not record onsets, so each showing is timed from its first fixation.
+    """
+    start, stimuli = sheet.numbers("fpogs"), sheet.text(media)
+    showings = [start[list(rows)] for _, rows in groupby(range(len(sheet)), stimuli.__getitem__)]
+    if len(showings) > 1:
+        restarts = any(after[0] < max(before[-1], 1) for before, after in pairwise(showings))
+    else:
+        restarts = bool(sheet.find(_ANALYSIS_TIME) or (media and (start < _LATEST_FIRST_FIXATION_S).any()))
+    return start if restarts else since_onset(start, stimuli)
 
 
 def repeats_another_export(path: Path) -> bool:

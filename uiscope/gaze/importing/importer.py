@@ -3,7 +3,6 @@
 import hashlib
 import math
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -18,6 +17,7 @@ from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.fingerprint import fingerprint
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing import display
+from uiscope.gaze.importing.destination import check_destination, draft_of
 from uiscope.gaze.importing.display import Area, Size
 from uiscope.gaze.importing.files import Names, images_in
 from uiscope.gaze.importing.layouts import find_source
@@ -68,38 +68,15 @@ class Imported:
 
 
 def import_study(paths: Sequence[Path], out: Path, options: Options) -> Imported:
-    """Read one folder or several logs into the data set `out`, which appears whole or not at all."""
-    _check(paths, out, options)
-    out = out.resolve()
-    source = find_source(paths, options.images, options.seconds)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".importing-", dir=out.parent) as scratch:
-        folder = Path(scratch) / "new"
-        folder.mkdir()
-        imported = _Import(source, options, folder).run()
-        if out.exists():
-            out.rename(Path(scratch) / "old")
-        folder.rename(out)
-    return imported
-
-
-def _check(paths: Sequence[Path], out: Path, options: Options) -> None:
+    """Read `paths`, one folder or several logs, into the data set `out`. A failure leaves it as it was."""
     for name, value in (("Pixels per degree", options.pixels_per_degree), ("Seconds", options.seconds)):
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name} must be a number above 0, not {value:g}.")
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    if not (out / dataset.MANIFEST).is_file():
-        raise InputError(f"{out} exists and is not a data set. Name a new folder, after the source.")
-    if not options.replace:
-        raise InputError(f"{out} already holds a data set. Add --replace to import over it.")
-    if foreign := sorted({path.name for path in out.glob("[!.]*")} - dataset.CONTENTS):
-        raise InputError(
-            f"Replacing {out} would delete {foreign[0]}, which is not part of it. Move that first."
-        )
-    inputs = [path for path in (*paths, options.images, options.maps) if path]
-    if any(path.resolve().is_relative_to(out.resolve()) for path in inputs):
-        raise InputError(f"Replacing {out} would delete the files being imported. Name another folder.")
+    out = out.resolve()
+    check_destination(out, options.replace, [path for path in (*paths, options.images, options.maps) if path])
+    source = find_source(paths, options.images, options.seconds)
+    with draft_of(out) as draft:
+        return _Import(source, options, draft).run()
 
 
 class _Import:
@@ -211,6 +188,10 @@ class _Import:
 
     def _area(self, size: Size, viewing: Viewing | None) -> Area | None:
         """Where the image lay on the monitor, if that is known."""
+        if viewing and viewing.area and viewing.units is Units.MEDIA_PIXELS:
+            # An area of another shape is a window onto a page that scrolled, unscaled.
+            shape = viewing.area.width / viewing.area.height
+            return viewing.area if math.isclose(shape, size[0] / size[1], rel_tol=0.01) else Area(0, 0, *size)
         if viewing and viewing.area and not self._options.placement:
             return viewing.area
         screen = self._screen(viewing)
@@ -223,6 +204,8 @@ class _Import:
         fixations, units = viewing.fixations, viewing.units
         x, y = fixations.x, fixations.y
         if units is Units.PIXELS and not (self._options.screen or self._options.placement):
+            units = Units.IMAGE_PIXELS
+        if units is Units.MEDIA_PIXELS and not viewing.area:
             units = Units.IMAGE_PIXELS
         if units is Units.IMAGE_FRACTIONS:
             x, y = x * size[0], y * size[1]

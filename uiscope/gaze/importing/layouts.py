@@ -12,7 +12,7 @@ from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing import salicon
 from uiscope.gaze.importing.files import Files, Names, child, images_in, visible_files
-from uiscope.gaze.importing.logs import read_log, read_logs_in
+from uiscope.gaze.importing.logs import read_log, read_logs_in, without_copies
 from uiscope.gaze.importing.plain import read_columns
 from uiscope.gaze.importing.source import Log, Skipped, Source, Units, Viewing
 from uiscope.imaging.decode import decode_file
@@ -31,7 +31,8 @@ def find_source(paths: Sequence[Path], images: Path | None, seconds: float | Non
         raise InputError(f"No folder or file {missing[0]}.")
     if all(path.is_file() for path in paths):
         beside = _images_of(paths[0].parent, images)
-        return Source("logs", beside, [read_log(path) for path in dict.fromkeys(paths)])
+        logs, copies = without_copies({path: read_log(path) for path in paths})
+        return Source("logs", beside, logs, skipped=copies)
     if len(paths) > 1:
         raise InputError("Give one folder, or any number of files.")
     folder = paths[0]
@@ -56,7 +57,9 @@ def _images_of(folder: Path, override: Path | None) -> Files:
 
 def _plain(folder: Path, images: Files) -> Source:
     about_images, table = child(folder, "images.csv"), child(folder, "fixations.csv")
-    logs, skipped = ([read_log(table)], []) if table else read_logs_in(folder, ignored=about_images)
+    by_file, skipped = ({table: read_log(table)}, []) if table else read_logs_in(folder, ignored=about_images)
+    logs, copies = without_copies(by_file)
+    skipped += copies
     if not logs and (dot_maps := child(folder, *_DOT_MAP_FOLDERS)):
         logs = [_read_dot_maps(dot_maps)]
     columns: dict[Path, dict[str, str]] = {}
@@ -78,7 +81,7 @@ def _ueyes(folder: Path, images: Files, seconds: float | None) -> Source:
     source = Source("ueyes", images, [], Names(), columns, _UEYES_SCREEN, _UEYES_PIXELS_PER_DEGREE)
     if log_folder := child(folder, "eyetracker_logs"):
         logs, skipped = read_logs_in(log_folder)
-        return replace(source, logs=[_by_ueyes_participant(log) for log in logs], skipped=skipped)
+        return replace(source, logs=[_by_ueyes_participant(log) for log in logs.values()], skipped=skipped)
     window = f"{seconds or 7:g}s"
     dots, maps = (child(folder / "saliency_maps", f"{kind}_{window}") for kind in ("fixmaps", "heatmaps"))
     if not (dots or maps):

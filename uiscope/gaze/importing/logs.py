@@ -1,10 +1,10 @@
 """Which tracker wrote a file, told from its headers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from uiscope.errors import InputError
-from uiscope.gaze.importing import begaze, gazepoint, plain, tobii
+from uiscope.gaze.importing import begaze, gazepoint, plain, tobii, tobii_studio
 from uiscope.gaze.importing.files import visible_files
 from uiscope.gaze.importing.source import Log, Skipped
 from uiscope.tables import column_name, opening_text, read_table
@@ -16,7 +16,8 @@ _READERS: dict[str, Callable[[Path], Log]] = {
     "fixation_position_x_[px]": begaze.read_statistics,
     "point_of_regard_": begaze.read_samples,
     "eye_movement_type": tobii.read_pro_lab,
-    "mappedfixationpointx": tobii.read_studio,
+    "mappedfixationpointx": tobii_studio.read,
+    "fixationpointx_(mcspx)": tobii_studio.read,
 }
 
 
@@ -42,14 +43,33 @@ def read_log(path: Path) -> Log:
     return plain.read_fixations(table)
 
 
-def read_logs_in(folder: Path, ignored: Path | None = None) -> tuple[list[Log], list[Skipped]]:
-    """Every log below `folder`, and the other tables with the reason why each was passed over."""
-    logs, skipped = [], []
+def read_logs_in(folder: Path, ignored: Path | None = None) -> tuple[dict[Path, Log], list[Skipped]]:
+    """Every log below `folder` but `ignored`, and the other tables with the reason why each was skipped."""
+    logs, skipped = {}, []
     for path in visible_files(folder, [".csv", ".tsv", ".txt"]):
         if path == ignored or gazepoint.repeats_another_export(path):
             continue
         try:
-            logs.append(read_log(path))
+            logs[path] = read_log(path)
         except NotALog as error:
             skipped.append(Skipped(path.name, str(error.__cause__)))
     return logs, skipped
+
+
+def without_copies(logs: dict[Path, Log]) -> tuple[list[Log], list[Skipped]]:
+    """The `logs` of distinct recordings, and the files that only repeat one with a shorter name."""
+    originals: dict[tuple[object, ...], Path] = {}
+    copies = {}
+    for path in sorted(logs, key=lambda path: len(path.name)):
+        gaze = tuple(_recorded(logs[path], path))
+        if gaze and (original := originals.setdefault(gaze, path)) != path:
+            copies[path] = Skipped(path.name, f"a copy of {original.name}")
+    return [log for path, log in logs.items() if path not in copies], list(copies.values())
+
+
+def _recorded(log: Log, path: Path) -> Iterable[object]:
+    """What a copy shares with its original. That excludes a participant who is named after the file."""
+    for viewing in log.viewings:
+        points = viewing.fixations
+        named = frozenset(() if log.format == "gazepoint" else points.participant) - {path.stem}
+        yield viewing.stimulus, named, points.x.tobytes(), points.y.tobytes(), points.duration_ms.tobytes()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.errors import InputError
-from uiscope.tables import Table, usual_spellings
+from uiscope.tables import Table, name_key, usual_spellings
 
 _MISSING = frozenset({"", "-", ".", "na", "n/a", "nan", "null", "#n/a"})
 
@@ -41,7 +41,7 @@ class Sheet:
         return replace(self, rows=[self.rows[row] for row in rows])
 
     def where(self, column: str, *values: str) -> "Sheet":
-        return self.take(row for row, cell in enumerate(self.text(column)) if cell.casefold() in values)
+        return self.take(row for row, cell in enumerate(self.keywords(column)) if cell in values)
 
     def text(self, column: str | None, default: str = "") -> list[str]:
         if column is None:
@@ -54,6 +54,11 @@ class Sheet:
         names = self.text(column, default)
         usual = usual_spellings(names)
         return [usual[name] for name in names]
+
+    def keywords(self, column: str) -> list[str]:
+        """The `column`'s cells by `name_key`, so that "Fixation" and "FIXATION" are one kind of event."""
+        keys = {cell: name_key(cell) for cell in set(self.text(column))}
+        return [keys[cell] for cell in self.text(column)]
 
     def stated(self, *labels: str) -> str:
         """The value of a `Label: value` line above the header, or ""."""

@@ -16,6 +16,7 @@ from uiscope.gaze.importing.files import Files, Names
 class Units(Enum):
     IMAGE_PIXELS = auto()
     IMAGE_FRACTIONS = auto()
+    MEDIA_PIXELS = auto()  # from the image's corner, at the size of its viewing's `area` if there is one
     SCREEN_PIXELS = auto()
     SCREEN_FRACTIONS = auto()
     PIXELS = auto()  # of the monitor if the user names its size, else of the image
@@ -77,12 +78,21 @@ def groups(*keys: Sequence[object]) -> list[NDArray[np.intp]]:
     return [np.array(members, np.intp) for members in rows.values()]
 
 
-def first_in_group(time: NDArray[np.float64], *keys: Sequence[str]) -> NDArray[np.float64]:
-    """For each row, the earliest `time` among the rows that agree with it in every key."""
-    first = np.empty_like(time)
-    for rows in groups(*keys):
-        first[rows] = np.fmin.reduce(time[rows])
-    return first
+def since_onset(
+    time: NDArray[np.float64], stimuli: Sequence[str], *keys: Sequence[str]
+) -> NDArray[np.float64]:
+    """Each row's `time` less that of the first row of its showing. Rows that agree in `keys` share a clock.
+
+    A showing lasts until a row names another of the `stimuli`, so an image shown again starts anew.
+    """
+    elapsed = np.empty_like(time)
+    for rows in groups([None] * len(time), *keys):
+        shown, onset = None, np.nan
+        for row in rows[np.argsort(time[rows], kind="stable")].tolist():
+            if shown is None or stimuli[row] not in ("", shown):
+                shown, onset = stimuli[row], time[row]
+            elapsed[row] = time[row] - onset
+    return elapsed
 
 
 def log_of(format: str, stimuli: Sequence[str], fixations: Fixations, units: Units) -> Log:

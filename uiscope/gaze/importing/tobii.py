@@ -1,4 +1,4 @@
-"""Tobii exports: Pro Lab's data export, and Studio's fixation data."""
+"""Tobii Pro Lab's data export."""
 
 import re
 from dataclasses import replace
@@ -11,7 +11,7 @@ from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing.display import Area
 from uiscope.gaze.importing.sheet import Sheet
-from uiscope.gaze.importing.source import Log, Units, Viewing, first_in_group, groups, log_of
+from uiscope.gaze.importing.source import Log, Units, Viewing, groups, since_onset
 from uiscope.tables import read_table
 
 # Headers end in a unit whose spelling changes between versions: "(MCSnorm)", "[MCS norm]", or nothing.
@@ -20,7 +20,8 @@ _PIXELS = r"(_[\[(](dacs_?)?px[\])])?"
 _FRACTIONS = r"_[\[(]mcs_?norm[\])]"
 _TICKS_PER_MS = {"ms": 1, "\N{GREEK SMALL LETTER MU}s": 1000, "us": 1000, "s": 0.001}
 _SAMPLE_STEP_MS = (0.5, 100)  # 2 kHz to 10 Hz
-_PRO_LAB_COLUMNS = r"(presented|mapped|fixation_point|recording|participant)_.*|.*_event_duration.*"
+_EVENT_STEP_MS = (10, 5000)  # in an export cut down to one row for each event
+_PRO_LAB_COLUMNS = r"(presented|mapped|fixation_point|recording|participant)_.*|.*_event_duration.*|sensor"
 _SNAPSHOT = re.compile(r"mapped_eye_movement_type_\[(.+)\]")
 
 
@@ -45,11 +46,10 @@ class _Samples:
         self._participants = sheet.people(sheet.find("participant_name"), default_participant)
         self._recordings = sheet.text(sheet.find("recording_name"))
         self._duration = sheet.find(f"(gaze|eye_movement)_event_duration{_ANY_UNIT}")
-        time = _recording_time_ms(sheet)
-        self._time_ms = time - first_in_group(time, self._participants, self._recordings, self._stimuli)
+        self._clock_ms = _recording_time_ms(sheet, self._participants, self._recordings)
 
     def on_screen(self) -> list[Viewing]:
-        firsts, timed = self._fixations("eye_movement_type", "eye_movement_type_index")
+        firsts, timed = self._fixations("eye_movement_type", "eye_movement_type_index", self._stimuli)
         sheet = self._sheet.take(firsts)
         in_fractions = not sheet.find(f"fixation_point_x{_PIXELS}") or (
             sheet.find(f"fixation_point_x{_FRACTIONS}")
@@ -60,7 +60,9 @@ class _Samples:
             sheet.numbers(sheet.need(f"Fixation point {axis.upper()}", f"fixation_point_{axis}{unit}"))
             for axis in "xy"
         )
-        duration = sheet.numbers(self._duration) if self._duration else timed.duration_ms
+        duration = timed.duration_ms
+        if self._duration:
+            duration = sheet.numbers(self._duration) / (_stated_ticks_per_ms(sheet, self._duration) or 1)
         fixations = replace(timed, x=x, y=y, duration_ms=duration)
 
         def sizes(*names: str) -> list[tuple[float, ...] | None]:
@@ -87,68 +89,59 @@ class _Samples:
                 f"Mapped {name} [{snapshot}]", rf"mapped_{name}_\[{re.escape(snapshot)}\].*"
             )
 
-        firsts, timed = self._fixations(column("eye_movement_type"), column("eye_movement_type_index"))
+        kind = column("eye_movement_type")
+        in_view = [snapshot if mapped else "" for mapped in self._sheet.text(kind)]
+        firsts, timed = self._fixations(kind, column("eye_movement_type_index"), in_view)
         sheet = self._sheet.take(firsts)
         x, y = sheet.numbers(column("fixation_x")), sheet.numbers(column("fixation_y"))
         return Viewing(snapshot, replace(timed, x=x, y=y), Units.IMAGE_PIXELS)
 
-    def _fixations(self, kind_column: str, index_column: str) -> tuple[list[int], Fixations]:
+    def _fixations(
+        self, kind_column: str, index_column: str, stimuli: list[str]
+    ) -> tuple[list[int], Fixations]:
         """The first row of each fixation, and the fixations with their times but no position yet."""
-        kinds = self._sheet.text(kind_column)
-        keys = self._participants, self._recordings, self._stimuli, kinds, self._sheet.text(index_column)
-        events = [rows for rows in groups(*keys) if kinds[rows[0]].casefold() == "fixation"]
+        kinds = self._sheet.keywords(kind_column)
+        time = since_onset(self._clock_ms, stimuli, self._participants, self._recordings)
+        keys = self._participants, self._recordings, stimuli, kinds, self._sheet.text(index_column)
+        events = [rows for rows in groups(*keys) if kinds[rows[0]] == "fixation"]
         firsts = [int(rows[0]) for rows in events]
         nowhere = np.full(len(events), np.nan)
-        spans = [np.ptp(self._time_ms[rows]) for rows in events]
+        spans = [np.ptp(self._clock_ms[rows]) for rows in events]
         return firsts, Fixations.at(
-            nowhere, nowhere, [self._participants[row] for row in firsts], self._time_ms[firsts], spans
+            nowhere, nowhere, [self._participants[row] for row in firsts], time[firsts], spans
         )
 
 
-def _recording_time_ms(sheet: Sheet) -> NDArray[np.float64]:
+def _stated_ticks_per_ms(sheet: Sheet, column: str) -> float | None:
+    """From the unit at the end of a header, if it has one."""
+    if not (unit := re.search(r"[\[(](.*)[\])]$", column)):
+        return None
+    if unit[1] not in _TICKS_PER_MS:
+        raise InputError(f'{sheet.table.source} has its times in "{unit[1]}". Export them in ms.')
+    return _TICKS_PER_MS[unit[1]]
+
+
+def _recording_time_ms(sheet: Sheet, participants: list[str], recordings: list[str]) -> NDArray[np.float64]:
     """Exports count milliseconds or microseconds. The header says which, or else the sampling rate."""
     column = sheet.need("Recording timestamp", f"recording_timestamp{_ANY_UNIT}")
     time = sheet.numbers(column)
-    if unit := column.removeprefix("recording_timestamp").strip("_[]()"):
-        if unit not in _TICKS_PER_MS:
-            raise InputError(f'{sheet.table.source} has its timestamps in "{unit}". Export them in ms.')
-        return time / _TICKS_PER_MS[unit]
-    steps = np.diff(np.unique(time[np.isfinite(time)]))
-    step = float(np.median(steps)) if len(steps) else 1
+    if stated := _stated_ticks_per_ms(sheet, column):
+        return time / stated
+
+    def median_step(*keys: list[str]) -> float | None:
+        # Rows of other recordings and sensors fall between a tracker's samples.
+        clocks = groups(participants, recordings, sheet.text(sheet.find("sensor")), *keys)
+        steps = [step for rows in clocks for step in np.diff(np.unique(time[rows])).tolist() if step > 0]
+        return float(np.median(steps)) if steps else None
+
+    sample_step = median_step(sheet.keywords("eye_movement_type"), sheet.text("eye_movement_type_index"))
+    if not (step := sample_step or median_step()):
+        return time
+    shortest, longest = _SAMPLE_STEP_MS if sample_step else _EVENT_STEP_MS
     for ticks in (1, 1000):
-        if _SAMPLE_STEP_MS[0] <= step / ticks <= _SAMPLE_STEP_MS[1]:
+        if shortest <= step / ticks <= longest:
             return time / ticks
     raise InputError(
         f"Samples in {sheet.table.source} are {step:g} apart, which is no tracker's rate in milliseconds or "
         'microseconds. Put the unit in the header, as in "Recording timestamp [ms]".'
     )
-
-
-def read_studio(path: Path) -> Log:
-    """A preamble, then a row per fixation, timed in milliseconds and already mapped onto the stimulus."""
-    sheet = Sheet.of(
-        read_table(
-            path,
-            [
-                "fixationindex",
-                "timestamp",
-                "fixationduration",
-                "mappedfixationpointx",
-                "mappedfixationpointy",
-            ],
-        )
-    )
-    participants = sheet.people(sheet.find("user"), sheet.stated("subject", "participant") or path.stem)
-    stimuli, indices = sheet.text(sheet.find("stimuliname")), sheet.text("fixationindex")
-    time = sheet.numbers("timestamp")
-    per_row = Fixations.at(
-        sheet.numbers("mappedfixationpointx"),
-        sheet.numbers("mappedfixationpointy"),
-        participants,
-        time - first_in_group(time, participants, stimuli),
-        sheet.numbers("fixationduration"),
-    )
-    firsts = np.array(
-        [rows[0] for rows in groups(participants, stimuli, indices) if indices[rows[0]]], np.intp
-    )
-    return log_of("tobii-studio", [stimuli[row] for row in firsts], per_row[firsts], Units.PIXELS)
