@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
@@ -174,3 +175,34 @@ def test_a_run_that_diverges_writes_no_checkpoint(cli, disc_study, tmp_path):
         "gaze", "train", disc_study, "--out", out, "--rate", 1e6, "--batch", 1, status=1
     )
     assert not list(tmp_path.iterdir())
+
+
+def test_training_overwrites_no_file_of_the_users(disc_study, tmp_path):
+    plan = Plan(disc_study, tmp_path / "m", epochs=1, where=("vendor=b",), device="cpu")
+    mine = [tmp_path / "m.draft", tmp_path / "m.resume.draft"]
+    for file in mine:
+        file.write_text("mine")
+    events = train(plan)
+    next(events)
+    plan.out.write_text("mine")
+    with pytest.raises(InputError, match="appeared during training"):
+        next(events)
+    mine.append(plan.out.rename(tmp_path / "moved"))
+
+    *_, outcome = train(plan)
+    assert outcome.resumed_after == 1
+    assert {file.read_text() for file in mine} == {"mine"}
+    assert set(tmp_path.iterdir()) == {*mine, plan.out}
+
+
+def test_a_run_does_not_resume_on_other_gaze(disc_study, tmp_path):
+    study = shutil.copytree(disc_study, tmp_path / "study")
+    plan = Plan(study, tmp_path / "m", epochs=2, where=("vendor=b",), device="cpu")
+    next(train(plan))
+    moved = [
+        replace(each, fixations=replace(each.fixations, y=each.fixations.y / 2))
+        for each in dataset.load(study).stimuli
+    ]
+    dataset.save(study, moved, False, {})
+    with pytest.raises(InputError, match="other options or data"):
+        next(train(plan))

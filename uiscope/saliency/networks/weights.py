@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from safetensors.torch import load_file, save
 from torch import Tensor
@@ -42,13 +43,14 @@ def own_weights(network: SaliencyNetwork, card: Card) -> dict[str, Tensor]:
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: dict[str, str]) -> None:
-    """Write a safetensors file, whole or not at all."""
-    draft = path.with_name(f"{path.name}.draft")
-    # `save_file` would make it readable by its owner alone, and other users' workers may need it.
-    draft.write_bytes(
-        save({name: value.detach().cpu().contiguous() for name, value in tensors.items()}, header)
-    )
-    draft.replace(path)
+    """Write `tensors` and their `header` to the safetensors file `path`, whole or not at all."""
+    with TemporaryDirectory(prefix=".training-", dir=path.parent) as scratch:
+        draft = Path(scratch) / path.name
+        # `save_file` would make it readable by its owner alone, and other users' workers may need it.
+        draft.write_bytes(
+            save({name: value.detach().cpu().contiguous() for name, value in tensors.items()}, header)
+        )
+        draft.replace(path)
 
 
 def _shapes(weights: Mapping[str, Tensor]) -> dict[str, tuple[int, ...]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -29,8 +30,8 @@ def train(plan: Plan) -> Iterator[Epoch | Outcome]:
 
     After an interruption, the same plan yields the epochs that it had finished and goes on from there.
     """
-    if plan.out.exists():
-        raise InputError(f"{plan.out} exists. Delete it, or choose another --out.")
+    if os.path.lexists(plan.out):
+        raise InputError(f"{plan.out} exists. Move it, or choose another --out.")
     start, device = plan.start(), choose_device(plan.device)
     study = dataset.load(plan.data).where(plan.where)
     images = split(study, start.card, plan.holdout, plan.balance, plan.seed)
@@ -58,6 +59,8 @@ def train(plan: Plan) -> Iterator[Epoch | Outcome]:
     network.drop_tracker_bias()
     stage = Stage(study.name, plan.fit, plan.epochs, {each.sha256: each.fingerprint for each in images.train})
     card = replace(start.card, stages=(*start.card.stages, stage))
+    if os.path.lexists(plan.out):
+        raise InputError(f"{plan.out} appeared during training. Move it, and repeat the command to finish.")
     write_tensors(plan.out, own_weights(network, card), card.to_header())
     saved.unlink()
     yield Outcome(
@@ -80,8 +83,12 @@ def _identity(plan: Plan, start: Start, images: Split) -> str:
     """Names all that shapes the weights. A run may resume on another device, or from moved files."""
     settings = [start.card.architecture, start.card.width, start.digest, plan.fit]
     settings += [plan.epochs, plan.batch, plan.rate, plan.seed]
-    gaze = [(each.sha256, each.pixels_per_degree, each.fixations.x.sum()) for each in images.train]
-    return hashlib.sha256(json.dumps([settings, gaze]).encode()).hexdigest()
+    gaze = [
+        (each.sha256, each.pixels_per_degree, each.fixations.x.sum(), each.fixations.y.sum())
+        for each in images.train
+    ]
+    maps = [each.map_file and each.map_file.name for each in images.train]  # named by their content
+    return hashlib.sha256(json.dumps([settings, gaze, maps]).encode()).hexdigest()
 
 
 def _saved_history(saved: Path, identity: str) -> list[Epoch]:
@@ -91,7 +98,7 @@ def _saved_history(saved: Path, identity: str) -> list[Epoch]:
         with safe_open(saved, framework="numpy") as file:
             header = file.metadata() or {}
     except SafetensorError as error:
-        raise InputError(f"{saved} is damaged. Delete it to start again.") from error
+        raise InputError(f"{saved} is damaged, or not from `gaze train`. Move it to start again.") from error
     if header.get("identity") != identity:
         raise InputError(
             f"{saved} is from an unfinished run with other options or data. "
