@@ -163,3 +163,27 @@ def test_one_table_may_hold_several_raters(score):
 def test_bad_ratings_are_refused_by_line(rows, problem, score):
     with pytest.raises(InputError, match=problem):
         score(HEADER + rows)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        FIRST,
+        "\ufeff" + (HEADER + "".join(FIRST.lower().splitlines(True)[:0:-1])).replace(",", ";"),
+        f"rater,{HEADER}" + "".join(f"Ann,{row}" for row in FIRST.splitlines(True)[1:]),
+    ],
+)
+def test_a_copy_of_a_file_is_not_another_rater(score, copy):
+    with pytest.raises(InputError, match=r"rater0\.csv and .* looks like a copy"):
+        score(FIRST, copy)
+
+
+def test_work_saved_half_done_is_not_another_rater(tmp_path):
+    key = [{"pair": f"B-01-{number}", "query": "q", "index": "a"} for number in range(20)]
+    pq.write_table(pa.Table.from_pylist(key), tmp_path / "key.parquet")
+    rows = [f"{row['pair']},{1 + number % 5},2,3\n" for number, row in enumerate(key)]
+    files = [tmp_path / "half.csv", tmp_path / "whole.csv"]
+    for file, count in zip(files, (10, 20), strict=True):
+        file.write_text(HEADER + "".join(rows[:count]))
+    with pytest.raises(InputError, match="looks like a copy"):
+        study_ratings(tmp_path / "key.parquet", files)

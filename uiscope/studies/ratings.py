@@ -1,7 +1,7 @@
 """Table 2 of Park et al. (2023): people's ratings of search results, read back against the sheet's key."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -26,6 +26,7 @@ SCALE = ("not at all", "slightly", "moderately", "very", "almost the same")
 """The meanings of 1 to 5."""
 
 _KEY_COLUMNS = ["pair", "query", "index"]
+_AGREEMENT_OF_A_COPY = 10  # pairs with all three scores alike, and none that differs
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,23 @@ def _read_ratings(files: Sequence[Path], pairs: set[str], key_file: Path) -> lis
             ratings[rater, pair] = _Rating(rater, pair, scores[row])
     if not ratings:
         raise InputError(f"There are no ratings yet in {', '.join(map(str, files))}.")
+    _refuse_copies(ratings.values(), named=set(spellings.values()))
     return [ratings[each] for each in sorted(ratings)]
+
+
+def _refuse_copies(ratings: Iterable[_Rating], named: set[str]) -> None:
+    """A file's name is no proof of another rater: it may be a copy, or the same work saved half done."""
+    by_rater: dict[str, dict[str, list[float]]] = {}
+    for each in ratings:
+        by_rater.setdefault(each.rater, {})[each.pair] = each.scores.tolist()
+    for (a, of_a), (b, of_b) in combinations(by_rater.items(), 2):
+        shared = of_a.keys() & of_b.keys()
+        agree = len(shared) >= _AGREEMENT_OF_A_COPY and all(of_a[pair] == of_b[pair] for pair in shared)
+        if (agree or of_a == of_b) and not {a, b} <= named:
+            raise InputError(
+                f"{a} and {b} give the same scores to every pair that both rate, so one looks like a copy. "
+                "Leave it out, or if they are two people's, name each in a rater column."
+            )
 
 
 def _score(index: str, rows: pa.Table) -> Score:
