@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 import safetensors.numpy
 from numpy.typing import NDArray
 from projection_fit import fit_projection
+from scipy.spatial.distance import squareform
 
 from uiscope.cli.command import print_table
 from uiscope.encoding import prompts
@@ -27,6 +28,7 @@ from uiscope.encoding.vectors import Vectors, unit
 from uiscope.encoding.weights import projection_file, resolve
 from uiscope.studies import measures
 from uiscope.tables import read_table
+from uiscope.transport.pairs import pair_distances
 from uiscope.transport.sets import PackedSets
 
 FOLDS = 5
@@ -67,7 +69,7 @@ def cross_validate(catalogue: Catalogue, recipe: Recipe, fit: Fit, seed: int) ->
         training = np.repeat(folds != fold, raw.sizes)
         fitted = replace(recipe, projection=fit(raw.vectors[training], catalogue.weights[training]))
         sets = PackedSets(fitted.project(raw.vectors), raw.offsets)
-        distances = measures.distance_matrix(sets)
+        distances = squareform(pair_distances(sets, *np.triu_indices(len(sets), k=1)))
         label_scores = prompts.label_scores(fitted, raw.vectors)
         every_set = [
             measures.same_app(distances, apps),

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import squareform
 
 from uiscope.errors import InputError
 from uiscope.fanout import in_process
 from uiscope.studies import measures
 from uiscope.studies.all_pairs import all_distances
 from uiscope.studies.retrieval import study_retrieval
+from uiscope.transport.pairs import pair_distances
 
 
 def test_indexes_are_scored_on_their_shared_sets_with_borrowed_categories(
@@ -42,9 +44,8 @@ def test_transport_tells_apart_apps_whose_mean_vectors_mislead(import_sets, samp
 def test_blocks_make_up_the_whole_matrix(planted, import_sets, samples_of):
     (sample,) = samples_of(import_sets(*planted(apps=50, screens=2)), where=["category!=music"])
     assert len(sample.ids) == 66
-    np.testing.assert_allclose(
-        all_distances(sample, in_process), measures.distance_matrix(sample.vectors), atol=1e-6
-    )
+    expected = squareform(pair_distances(sample.vectors, *np.triu_indices(66, k=1)))
+    np.testing.assert_allclose(all_distances(sample, in_process), expected, atol=1e-6)
 
 
 def test_indexes_that_cannot_be_compared_are_refused(import_sets, samples_of, tmp_path):

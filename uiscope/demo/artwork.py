@@ -32,9 +32,8 @@ def dish(size: Size, random: Random) -> Image.Image:
     for _ in range(18):
         angle, reach = random.uniform(0, math.tau), radius * 0.6 * math.sqrt(random.random())
         spot = x + reach * math.cos(angle), y + reach * math.sin(angle)
-        draw.circle(
-            spot, radius * random.uniform(0.05, 0.11), random.choice(["#c0392b", "#3f8f3a", "#fff6df"])
-        )
+        spot_radius = radius * random.uniform(0.05, 0.11)
+        draw.circle(spot, spot_radius, random.choice(["#c0392b", "#3f8f3a", "#fff6df"]))
     return image
 
 
@@ -45,12 +44,9 @@ def landscape(size: Size, random: Random) -> Image.Image:
     draw.circle((width * random.uniform(0.2, 0.8), height * 0.3), min(size) * 0.1, "#fff3c4")
     hue = random.uniform(0.3, 0.62)
     for ridge in range(3):
-        peaks = [
-            (width * step / 5, height * (0.42 + 0.17 * ridge + random.uniform(0, 0.18))) for step in range(6)
-        ]
-        draw.polygon(
-            [(0, height), *peaks, (width, height)], _colour(hue, 0.3 + 0.15 * ridge, 0.7 - 0.18 * ridge)
-        )
+        peaks = [(width * x / 5, height * (0.42 + 0.17 * ridge + random.uniform(0, 0.18))) for x in range(6)]
+        colour = _colour(hue, 0.3 + 0.15 * ridge, 0.7 - 0.18 * ridge)
+        draw.polygon([(0, height), *peaks, (width, height)], colour)
     return image
 
 
@@ -62,12 +58,8 @@ def street_map(size: Size, random: Random) -> Image.Image:
     for _ in range(6):
         x, y = block * random.randrange(7), block * random.randrange(height // block + 1)
         draw.rectangle((x, y, x + block * 2, y + block), "#c5e3b7")
-    draw.line(
-        [(-20, height * 0.8), (width * 0.5, height * 0.66), (width + 20, height * 0.75)],
-        "#a9d3f5",
-        block,
-        "curve",
-    )
+    river = [(-20, height * 0.8), (width * 0.5, height * 0.66), (width + 20, height * 0.75)]
+    draw.line(river, "#a9d3f5", block, "curve")
     for offset in range(0, max(size), block):
         draw.line([(offset, 0), (offset, height)], "white", block // 8)
         draw.line([(0, offset), (width, offset)], "white", block // 8)

@@ -14,6 +14,8 @@ _SCALE = 2
 _WIDTH, _HEIGHT = 390, 844
 _LEFT, _RIGHT = 20, 370
 _TAB_BAR_TOP = 766
+# Background, panels, text and faint text.
+_LIGHT, _DARK = ("#fff", "#f1f3f6", "#111827", "#6b7280"), ("#101114", "#22242a", "#f8fafc", "#9aa1ad")
 
 Box = tuple[float, float, float, float]
 
@@ -31,12 +33,7 @@ class Canvas:
 
     def __init__(self, brand: Brand, platform: str, seed: str) -> None:
         self._brand, self._platform, self._random = brand, platform, Random(seed)
-        palette = (
-            ("#101114", "#22242a", "#f8fafc", "#9aa1ad")
-            if brand.dark
-            else ("#fff", "#f1f3f6", "#111827", "#6b7280")
-        )
-        self._paper, self._panel, self._ink, self._soft = palette
+        self._paper, self._panel, self._ink, self._soft = _DARK if brand.dark else _LIGHT
         self._image = Image.new("RGB", (_WIDTH * _SCALE, _HEIGHT * _SCALE), self._paper)
         self._draw = ImageDraw.Draw(self._image)
         self._y = 62.0
@@ -67,9 +64,8 @@ class Canvas:
         top, width = self._advance(48), (_RIGHT - _LEFT + 8) / len(labels)
         for place, label in enumerate(labels):
             left = _LEFT + place * width
-            self._box(
-                (left, top, left + width - 8, top + 34), self._panel if place else self._brand.accent, 17
-            )
+            fill = self._panel if place else self._brand.accent
+            self._box((left, top, left + width - 8, top + 34), fill, 17)
             self._text(left + width / 2 - 4, top + 17, label, 13, self._ink if place else "white", "m")
         return self
 
@@ -124,12 +120,8 @@ class Canvas:
     def bars(self, *labels: str) -> Self:
         top, step = self._advance(210), (_RIGHT - _LEFT) / len(labels)
         for place, label in enumerate(labels):
-            middle = _LEFT + (place + 0.5) * step
-            self._box(
-                (middle - 13, top + self._random.uniform(5, 120), middle + 13, top + 170),
-                self._brand.accent,
-                6,
-            )
+            middle, peak = _LEFT + (place + 0.5) * step, top + self._random.uniform(5, 120)
+            self._box((middle - 13, peak, middle + 13, top + 170), self._brand.accent, 6)
             self._text(middle, top + 187, label, 12, self._soft, "m")
         return self
 
@@ -164,13 +156,10 @@ class Canvas:
 
     def _tabs(self, labels: Sequence[str], chosen: int) -> None:
         for place, label in enumerate(labels):
-            x, colour = (
-                (place + 0.5) * _WIDTH / len(labels),
-                self._brand.accent if place == chosen else self._soft,
-            )
-            self._draw.regular_polygon(
-                (x * _SCALE, 788 * _SCALE, 11 * _SCALE), (5, 24, 4, 6)[place], 0, colour
-            )
+            x = (place + 0.5) * _WIDTH / len(labels)
+            colour = self._brand.accent if place == chosen else self._soft
+            sides = (5, 24, 4, 6)[place]
+            self._draw.regular_polygon((x * _SCALE, 788 * _SCALE, 11 * _SCALE), sides, 0, colour)
             self._text(x, 812, label, 11, colour, "m")
 
     def _advance(self, height: float) -> float:
@@ -184,18 +173,15 @@ class Canvas:
     def _text(
         self, x: float, y: float, text: str, size: int, colour: str, align: str = "l", bold: bool = False
     ) -> None:
-        position = x * _SCALE, y * _SCALE
-        self._draw.text(
-            position, text, colour, _font(size), f"{align}m", stroke_width=size / 30 if bold else 0
-        )
+        position, stroke = (x * _SCALE, y * _SCALE), size / 30 if bold else 0
+        self._draw.text(position, text, colour, _font(size), f"{align}m", stroke_width=stroke)
 
     def _paste(self, artwork: Artwork, box: Box) -> None:
         left, top, right, bottom = (round(edge * _SCALE) for edge in box)
         size = right - left, bottom - top
         mask = Image.new("L", size)
-        ImageDraw.Draw(mask).rounded_rectangle(
-            (0, 0, *size), min(self._brand.corner * _SCALE, min(size) / 4), 255
-        )
+        radius = min(self._brand.corner * _SCALE, min(size) / 4)
+        ImageDraw.Draw(mask).rounded_rectangle((0, 0, *size), radius, 255)
         self._image.paste(artwork(size, self._random), (left, top), mask)
 
 

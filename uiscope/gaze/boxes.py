@@ -112,10 +112,8 @@ def _read_csv(path: Path) -> Iterator[_Entry]:
     left = table.numbers(sheet.need("x", "x", "left", "x_?min", "x1"))
     top = table.numbers(sheet.need("y", "y", "top", "y_?min", "y1"))
     if right_column := sheet.find("right", "x_?max", "x2"):
-        right, bottom = (
-            table.numbers(right_column),
-            table.numbers(sheet.need("bottom", "bottom", "y_?max", "y2")),
-        )
+        right = table.numbers(right_column)
+        bottom = table.numbers(sheet.need("bottom", "bottom", "y_?max", "y2"))
     else:
         right = left + table.numbers(sheet.need("width", "width", "w"))
         bottom = top + table.numbers(sheet.need("height", "height", "h"))
@@ -139,12 +137,8 @@ def _read_coco(path: Path) -> Iterator[_Entry]:
                 raise ValueError(f"{annotation['bbox']} is no x, y, width and height")
             size = float(image.get("width") or 0), float(image.get("height") or 0)
             edges = left, top, left + width, top + height
-            yield _Entry(
-                str(image["file_name"]),
-                types[annotation["category_id"]],
-                edges,
-                size if min(size) > 0 else None,
-            )
+            type = types[annotation["category_id"]]
+            yield _Entry(str(image["file_name"]), type, edges, size if min(size) > 0 else None)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except KeyError as error:

@@ -117,9 +117,8 @@ def _brightness(fixated: list[NDArray[np.float64]], unfixated: list[NDArray[np.f
 
 def _sample(values: NDArray[np.float64]) -> Sample:
     histogram = np.histogram(values.clip(0, 1), BRIGHTNESS_BINS, (0, 1))[0] / len(values)
-    return Sample(
-        float(values.mean()), float(values.std(ddof=1)) if np.ptp(values) else 0.0, histogram.tolist()
-    )
+    deviation = float(values.std(ddof=1)) if np.ptp(values) else 0.0
+    return Sample(float(values.mean()), deviation, histogram.tolist())
 
 
 def _colour_sums(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:

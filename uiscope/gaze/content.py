@@ -66,9 +66,8 @@ def analyse_content(stimuli: Sequence[Stimulus], boxes: Boxes) -> Content:
             if covered.any():
                 shares[kind].append(_shares(stimulus, covered, elsewhere))
     text, image, face = (_bias(shares[kind]) for kind in CONTENT)
-    return Content(
-        text, image, face, _face_pictures(stimuli, boxes, False), _face_pictures(stimuli, boxes, True)
-    )
+    alone, with_text = (_face_pictures(stimuli, boxes, has_text) for has_text in (False, True))
+    return Content(text, image, face, alone, with_text)
 
 
 def _masks(stimulus: Stimulus, boxes: Sequence[Box]) -> dict[str, NDArray[np.bool_]]:
@@ -97,9 +96,8 @@ def _bias(shares: Sequence[tuple[float, float, float]]) -> Bias | None:
         return None
     fixations, area, position = np.array(shares).T
     means = float(fixations.mean()), float(area.mean())
-    return Bias(
-        len(shares), *means, means[0] / means[1], effect(fixations - area), effect(fixations - position)
-    )
+    lift = means[0] / means[1]
+    return Bias(len(shares), *means, lift, effect(fixations - area), effect(fixations - position))
 
 
 def _face_pictures(stimuli: Sequence[Stimulus], boxes: Boxes, with_text: bool) -> FacePictures | None:
@@ -107,19 +105,15 @@ def _face_pictures(stimuli: Sequence[Stimulus], boxes: Boxes, with_text: bool) -
     for stimulus in stimuli:
         for parts in _parts_of_face_pictures(stimulus, boxes.by_image[stimulus.name]):
             if (parts == _ON_TEXT).any() == with_text:
-                counts = np.bincount(parts[stimulus.fixations.rows, stimulus.fixations.columns], minlength=4)[
-                    :3
-                ]
+                fixated = parts[stimulus.fixations.rows, stimulus.fixations.columns]
+                counts = np.bincount(fixated, minlength=4)[:3]
                 areas = np.bincount(parts.ravel(), minlength=4)[:3]
                 pictures += 1
                 observed += counts
                 expected += counts.sum() * areas / areas.sum()
     on_face, on_text, elsewhere = map(int, observed)
-    return (
-        FacePictures(pictures, on_face, on_text, elsewhere, goodness_of_fit(observed, expected))
-        if pictures
-        else None
-    )
+    test = goodness_of_fit(observed, expected)
+    return FacePictures(pictures, on_face, on_text, elsewhere, test) if pictures else None
 
 
 def _parts_of_face_pictures(stimulus: Stimulus, boxes: Sequence[Box]) -> Iterator[NDArray[np.uint8]]:

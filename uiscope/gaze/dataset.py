@@ -67,14 +67,12 @@ class Dataset:
             name, equals, listed = (part.strip() for part in tidy(condition).casefold().partition("="))
             if not equals:
                 raise InputError(f'Write "{condition}" as column=value, such as split=test.')
-            column, excludes = column_name(name.removesuffix("!")), name.endswith("!")
+            column, negated = column_name(name.removesuffix("!")), name.endswith("!")
             present = {value.casefold() for value in self.column(column)}
             wanted = {listed} if listed in present else {value.strip() for value in listed.split(",")}
             if absent := wanted - present:
                 raise unknown(column, min(absent), present - {""}, self.name)
-            stimuli = tuple(
-                each for each in stimuli if (each.columns.get(column, "").casefold() in wanted) != excludes
-            )
+            stimuli = tuple(s for s in stimuli if (s.columns.get(column, "").casefold() in wanted) != negated)
             if not stimuli:
                 raise InputError(f'No image of {self.name} meets "{condition}" and the conditions before it.')
         return replace(self, stimuli=stimuli, conditions=(*self.conditions, *conditions))
@@ -123,9 +121,7 @@ def _stored_file(folder: Path, relative: str) -> Path:
     return folder / relative
 
 
-def save(
-    folder: Path, stimuli: Sequence[Stimulus], degrees_assumed: bool, summary: Mapping[str, Any]
-) -> None:
+def save(folder: Path, stimuli: Sequence[Stimulus], degrees_assumed: bool, summary: dict[str, Any]) -> None:
     """Write the tables and the manifest of `stimuli`, whose files already lie inside `folder`."""
     rows = [
         {name: getattr(stimulus, name) for name in _PLAIN_FIELDS}
@@ -140,9 +136,7 @@ def save(
     pq.write_table(pa.Table.from_pylist(rows), folder / STIMULI)
 
     fixations = Fixations.joined([stimulus.fixations for stimulus in stimuli])
-    images = np.repeat(
-        np.array([row["name"] for row in rows], object), [len(each.fixations) for each in stimuli]
-    )
+    images = np.repeat(np.array([row["name"] for row in rows], object), [row["fixations"] for row in rows])
     columns = {field.name: getattr(fixations, field.name) for field in fields(Fixations)}
     pq.write_table(pa.table({"image": images} | columns), folder / FIXATIONS)
 

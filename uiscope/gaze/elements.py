@@ -68,10 +68,8 @@ class _Element:
 def owners(stimulus: Stimulus, elements: Sequence[Box]) -> NDArray[np.int32]:
     """(height, width): the index of the smallest element over each pixel, or -1."""
     owner = np.full((stimulus.height, stimulus.width), _BACKGROUND, np.int32)
-    for index in sorted(
-        range(len(elements)), key=lambda index: (-elements[index].area, elements[index].type)
-    ):
-        owner[elements[index].pixels] = index
+    for index, box in sorted(enumerate(elements), key=lambda each: (-each[1].area, each[1].type)):
+        owner[box.pixels] = index
     return owner
 
 
@@ -82,14 +80,9 @@ def analyse_elements(stimuli: Sequence[Stimulus], boxes: Boxes) -> Elements:
     names = [*ELEMENT_TYPES, *sorted({element.type for element in elements} - set(ELEMENT_TYPES))]
     types = [_of_type(name, [each for each in elements if each.type == name], on_elements) for name in names]
     by_type = [
-        (
-            each.area.mean,
-            each.aspect.mean,
-            each.fixations,
-            each.duration_ms.mean if each.duration_ms else np.nan,
-        )
-        for each in types
-        if each.area and each.aspect
+        (it.area.mean, it.aspect.mean, it.fixations, it.duration_ms.mean if it.duration_ms else np.nan)
+        for it in types
+        if it.area and it.aspect
     ]
     by_element = [(each.area, each.aspect, len(each.durations_ms), _mean_duration(each)) for each in elements]
     lifts = [(each.area.mean, each.lift) for each in types if each.area and each.lift is not None]
@@ -110,15 +103,10 @@ def _measure(stimulus: Stimulus, boxes: Sequence[Box]) -> list[_Element]:
     owner, fixations = owners(stimulus, elements), stimulus.fixations
     visible = np.bincount(owner.ravel() - _BACKGROUND, minlength=len(elements) + 1)[1:] / owner.size
     hit = owner[fixations.rows, fixations.columns]
+    expected = visible * len(hit)
     return [
-        _Element(
-            box.type,
-            box.area / owner.size,
-            box.aspect,
-            visible[index] * len(hit),
-            fixations.duration_ms[hit == index],
-        )
-        for index, box in enumerate(elements)
+        _Element(box.type, box.area / owner.size, box.aspect, expected[at], fixations.duration_ms[hit == at])
+        for at, box in enumerate(elements)
     ]
 
 
@@ -145,6 +133,4 @@ def _mean_duration(element: _Element) -> float:
 
 def _correlations(rows: Sequence[tuple[float, float, int, float]]) -> SizeCorrelations:
     area, aspect, fixations, duration = np.array(rows, np.float64).reshape(-1, 4).T
-    return SizeCorrelations(
-        *(correlation(size, gaze) for size in (area, aspect) for gaze in (fixations, duration))
-    )
+    return SizeCorrelations(*(correlation(x, y) for x in (area, aspect) for y in (fixations, duration)))

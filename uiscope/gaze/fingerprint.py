@@ -20,9 +20,7 @@ def fingerprint(pixels: NDArray[np.uint8]) -> str:
 def resembles_any(fingerprints: Iterable[str], known: Iterable[str]) -> list[bool]:
     """For each of `fingerprints`, whether one of `known` is of the same picture."""
     known_cells = _cells(known)
-    return [
-        bool((abs(known_cells - cells).max(axis=1) <= _TOLERANCE).any()) for cells in _cells(fingerprints)
-    ]
+    return [bool((abs(known_cells - own).max(axis=1) <= _TOLERANCE).any()) for own in _cells(fingerprints)]
 
 
 def _cells(fingerprints: Iterable[str]) -> NDArray[np.int16]:

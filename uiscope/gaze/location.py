@@ -98,21 +98,16 @@ def analyse_location(stimuli: Sequence[Stimulus]) -> Location:
     pairs = [QuadrantPair(*pair, *results) for pair, *results in zip(names, tests, *corrected, strict=True)]
 
     across, down = _spread(shares.sum(axis=1)), _spread(shares.sum(axis=2))
-    width, height = np.array(
-        [np.array([each.width, each.height]) / each.pixels_per_degree for each in stimuli]
-    ).T
+    width, height = np.array([np.divide((s.width, s.height), s.pixels_per_degree) for s in stimuli]).T
     leader = max(QUADRANTS, key=lambda name: by_image[name].mean())
     leads = all(is_significant(pair.p_by_image) for pair in pairs if leader in (pair.a, pair.b))
+    everywhere = float(grids.sum())
+    quadrants = [
+        Quadrant(name, round(total) if counted else None, total / everywhere, effect(by_image[name], 0.25))
+        for name, total in totals.items()
+    ]
     return Location(
-        quadrants=[
-            Quadrant(
-                name,
-                round(total) if counted else None,
-                total / float(grids.sum()),
-                effect(by_image[name], 0.25),
-            )
-            for name, total in totals.items()
-        ],
+        quadrants=quadrants,
         test=goodness_of_fit(list(totals.values())) if counted else None,
         pairs=pairs,
         favoured=leader if leads else None,

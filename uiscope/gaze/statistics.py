@@ -128,6 +128,5 @@ def correlation(x: ArrayLike, y: ArrayLike) -> Correlation | None:
 
 
 def _chi_square(statistic: float, df: int, n: int) -> ChiSquare:
-    return ChiSquare(
-        float(statistic), df, n, float(stats.chi2.sf(statistic, df)), float(np.sqrt(statistic / n))
-    )
+    p, phi = stats.chi2.sf(statistic, df), np.sqrt(statistic / n)
+    return ChiSquare(float(statistic), df, n, float(p), float(phi))

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
-"""(height, width, 3) RGB."""
+from uiscope.imaging.decode import Pixels
+
 Plane = NDArray[np.float32]
 """(height, width)."""
 Density = NDArray[np.float32]

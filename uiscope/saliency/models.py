@@ -13,9 +13,10 @@ from types import ModuleType
 from typing import Protocol
 
 from uiscope.errors import InputError, unknown
+from uiscope.imaging.decode import Pixels
 from uiscope.saliency.architectures import ARCHITECTURES
 from uiscope.saliency.card import SHIPPED_DEFAULT, read_card
-from uiscope.saliency.framing import Density, Pixels, as_density, shrink_to_cover
+from uiscope.saliency.framing import Density, as_density, shrink_to_cover
 
 CLASSIC = ("itti", "gbvs", "bms")
 NAMES = ("default", *CLASSIC, "sam", "resnet-sal")
@@ -67,26 +68,22 @@ class Predictor(Protocol):
         """One compact map for each result of `shrink`. Each covers its whole image and sums to 1."""
 
 
-def resolve(name: str, checkpoint: Path | None = None) -> ModelSpec:
-    """The model called `name`, with the weights in `checkpoint`; or the checkpoint whose path is `name`."""
+def resolve(name: str) -> ModelSpec:
+    """The model called `name`, or the checkpoint whose path is `name`."""
     if name in CLASSIC:
-        if checkpoint is not None:
-            raise InputError(f"{name} is not trained, so it takes no checkpoint.")
         return ModelSpec(name, name, _digest(name, None))
-    if name in ARCHITECTURES and checkpoint is None:
-        if name != "default":
-            raise InputError(
-                f"{name} ships without weights. Make them with `uiscope gaze train DATA --model {name} "
-                f"--out {name}.safetensors`, then give that file as the model."
-            )
+    if name == "default":
         return ModelSpec(name, name, _digest(name, SHIPPED_DEFAULT))
-    if name not in ARCHITECTURES and (checkpoint or not (Path(name).suffix or Path(name).is_file())):
+    if name in ARCHITECTURES:
+        raise InputError(
+            f"{name} ships without weights. Make them with `uiscope gaze train DATA --model {name} "
+            f"--out {name}.safetensors`, then give that file as the model."
+        )
+    if not (Path(name).suffix or Path(name).is_file()):
         raise unknown("saliency model", name, NAMES)
-    path = (checkpoint or Path(name)).expanduser().absolute()
+    path = Path(name).expanduser().absolute()
     architecture = read_card(path).architecture
-    if checkpoint is not None and architecture != name:
-        raise InputError(f"{checkpoint} holds weights for {architecture}, not for {name}.")
-    return ModelSpec(name if checkpoint else path.stem, architecture, _digest(architecture, path), str(path))
+    return ModelSpec(path.stem, architecture, _digest(architecture, path), str(path))
 
 
 def shrink(pixels: Pixels, spec: ModelSpec) -> Pixels:

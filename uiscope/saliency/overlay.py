@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.saliency.framing import Density, Pixels
+from uiscope.imaging.decode import Pixels
+from uiscope.saliency.framing import Density
 from uiscope.saliency.summary import SPOT_RADIUS, Spot
 
 Ramp = Mapping[float, tuple[int, int, int, float]]

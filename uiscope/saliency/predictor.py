@@ -10,12 +10,13 @@ import numpy as np
 from safetensors import safe_open
 
 from uiscope.encoding.samples import sample_screens
+from uiscope.imaging.decode import Pixels
 from uiscope.runtime import runners
 from uiscope.runtime.devices import choose_device
 from uiscope.saliency import layout
 from uiscope.saliency.architectures import ARCHITECTURES
 from uiscope.saliency.card import read_card
-from uiscope.saliency.framing import Density, Pixels, Plane, Shape, as_density, stitch, stretch, windows
+from uiscope.saliency.framing import Density, Plane, Shape, as_density, stitch, stretch, windows
 
 if TYPE_CHECKING:
     from torch import nn

@@ -110,9 +110,7 @@ def study_classification(
 
     table = [accuracy((prompts, augment)) for prompts in PROMPT_SETS for augment in AUGMENTATIONS]
     gains = [gain(("imagenet", augment), ("ui", augment)) for augment in AUGMENTATIONS]
-    gains += [
-        gain((prompts, "none"), (prompts, to)) for prompts in PROMPT_SETS[:2] for to in AUGMENTATIONS[1:]
-    ]
+    gains += [gain((each, "none"), (each, to)) for each in PROMPT_SETS[:2] for to in AUGMENTATIONS[1:]]
     chance_top1, chance_top5 = (min(1.0, top / len(labels)) for top in TOPS)
     data = [sample.describe() for sample in samples]
     notes = _notes(samples, labels)
@@ -123,10 +121,8 @@ def study_classification(
 def _hit_rates(screens: _Screens, prompts: str) -> NDArray[np.float64]:
     """(len(TOPS), sets): the share of each set's screens that are classed right, NaN without a category."""
     scores = label_scores(screens.recipe, screens.embeddings.vectors, screens.labels, PROMPTS[prompts])
-    offsets = screens.embeddings.offsets
-    return np.stack(
-        [measures.zero_shot(scores, offsets, screens.labels, screens.categories, k) for k in TOPS]
-    )
+    offsets, labels = screens.embeddings.offsets, screens.labels
+    return np.stack([measures.zero_shot(scores, offsets, labels, screens.categories, k) for k in TOPS])
 
 
 def _by_set(sample: Sample, hits: Mapping[Setting, NDArray[np.float64]]) -> pa.Table:

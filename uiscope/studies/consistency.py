@@ -133,9 +133,8 @@ def _measure_sets(protocol: _Protocol, positions: range) -> list[_Measured]:
 
 def _measure(protocol: _Protocol, position: int) -> _Measured:
     own = protocol.sets[position]
-    foreign = np.flatnonzero(
-        protocol.app_of_screen != protocol.app_of_screen[protocol.sets.offsets[position]]
-    )
+    apps = protocol.app_of_screen
+    foreign = np.flatnonzero(apps != apps[protocol.sets.offsets[position]])
     deltas = None
     if len(own) >= FEWEST_SCREENS and len(foreign) >= HELD_OUT:
         # Each set has a stream of its own, so no result depends on how the sets are shared out.

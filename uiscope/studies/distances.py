@@ -11,7 +11,8 @@ from itertools import product
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from scipy import sparse, stats
+from scipy import stats
+from scipy.sparse import coo_array
 
 from uiscope.errors import InputError
 from uiscope.fanout import Mapper, in_process
@@ -133,18 +134,12 @@ def _codes(labels: Sequence[str | None]) -> Codes:
 
 
 def _contrast(
-    criterion: str,
-    among: str,
-    same: NDArray[np.float64],
-    different: NDArray[np.float64],
-    p_permutation: float,
+    criterion: str, among: str, same: NDArray[np.float64], different: NDArray[np.float64], shuffled_p: float
 ) -> Contrast:
-    near, far = (
-        Group(len(d), float(d.mean()), float(np.median(d)), float(d.std())) for d in (same, different)
-    )
+    near, far = (Group(len(d), *map(float, (d.mean(), np.median(d), d.std()))) for d in (same, different))
     test = stats.mannwhitneyu(different, same, alternative="greater")
     auc = float(test.statistic) / (near.pairs * far.pairs)
-    return Contrast(criterion, among, near, far, far.mean - near.mean, auc, float(test.pvalue), p_permutation)
+    return Contrast(criterion, among, near, far, far.mean - near.mean, auc, float(test.pvalue), shuffled_p)
 
 
 def _pool(
@@ -159,9 +154,7 @@ def _pool(
     unit_of_set = np.full(len(labels), -1)
     units, unit_of_set[labelled] = np.unique(np.c_[owners, labels][labelled], axis=0, return_inverse=True)
     places, shape = (unit_of_set[left], unit_of_set[right]), (len(units), len(units))
-    totals = np.stack(
-        [sparse.coo_array((v, places), shape).toarray() for v in (distances, np.ones(len(left)))]
-    )
+    totals = np.stack([coo_array((v, places), shape).toarray() for v in (distances, np.ones(len(left)))])
     return _Units(totals + totals.mT, np.array(np.nonzero(np.equal.outer(units[:, 1], units[:, 1]))))
 
 

@@ -95,14 +95,12 @@ def analyse(dataset: Dataset, box_file: Path | None = None) -> Analysis:
 
 def _of_location(location: Location, degrees_assumed: bool) -> list[Finding]:
     across, down = location.across, location.down
-    spread = (
-        f"Gaze spreads (SD) over {across.fraction:.1%} of the width and {down.fraction:.1%} of the height"
-    )
+    spread = f"{across.fraction:.1%} of the width and {down.fraction:.1%} of the height"
     in_degrees = "" if degrees_assumed else f", or {across.degrees:.1f} by {down.degrees:.1f} degrees"
     return [
         _top_left(location),
         _finding("centre", location.centre, "The central quarter of the screen gets {:.1%} of gaze."),
-        _finding("horizontal", location.horizontal, f"{spread}{in_degrees}."),
+        _finding("horizontal", location.horizontal, f"Gaze spreads (SD) over {spread}{in_degrees}."),
     ]
 
 
@@ -111,17 +109,12 @@ def _of_content(
 ) -> list[Finding]:
     findings = []
     if brightness:
-        findings.append(
-            _finding(
-                "brightness", brightness.difference, "Fixated pixels differ from the rest by {:+.3f} in luma."
-            )
-        )
+        evidence = "Fixated pixels differ from the rest by {:+.3f} in luma."
+        findings.append(_finding("brightness", brightness.difference, evidence))
     for kind in CONTENT:
         if bias := getattr(content, kind, None):
-            evidence = (
-                f"{bias.fixations:.1%} of fixations fall on it, and it covers {bias.area:.1%} of the area."
-            )
-            findings.append(_finding(kind, bias.over_area, evidence))
+            evidence = f"{bias.fixations:.1%} of fixations fall on it, and it covers {bias.area:.1%}"
+            findings.append(_finding(kind, bias.over_area, f"{evidence} of the area."))
     if elements:
         findings.append(_size(elements))
     return findings
@@ -137,9 +130,8 @@ def _finding(bias: str, effect: Effect | None, evidence: str) -> Finding:
 def _top_left(location: Location) -> Finding:
     quadrants = {quadrant.name: quadrant for quadrant in location.quadrants}
     top_left = quadrants["top left"]
-    finding = _finding(
-        "top left", top_left.by_image, f"The top left quadrant gets {top_left.share:.1%} of gaze."
-    )
+    evidence = f"The top left quadrant gets {top_left.share:.1%} of gaze."
+    finding = _finding("top left", top_left.by_image, evidence)
     if finding.verdict == "not tested" or location.favoured == "top left":
         return finding
     if location.favoured:
@@ -152,9 +144,8 @@ def _top_left(location: Location) -> Finding:
 def _size(elements: Elements) -> Finding:
     counts, lifts = elements.size_by_type.area_fixations, elements.area_and_lift
     if counts is None or lifts is None:
-        return Finding(
-            "size", "not tested", "Needs three or more element types that differ in area and fixations."
-        )
+        need = "Needs three or more element types that differ in area and fixations."
+        return Finding("size", "not tested", need)
     verdict = "no" if not is_significant(lifts.p) else "yes" if lifts.r > 0 else "reverse"
     evidence = (
         f"Over {counts.n} element types, area correlates with fixations at r = {counts.r:.2f}, "

@@ -109,12 +109,8 @@ def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> Plan:
     """
     distinct = list(dict.fromkeys(specs))
     uses = Counter([BASELINE, *(spec.name for spec in distinct)])
-    labelled = {
-        spec.name if uses[spec.name] == 1 else spec.checkpoint or spec.name: spec for spec in distinct
-    }
-    trained_on = {
-        label: seen for label, spec in labelled.items() if (seen := _seen_by(spec, dataset.stimuli))
-    }
+    labelled = {it.name if uses[it.name] == 1 else it.checkpoint or it.name: it for it in distinct}
+    trained_on = {name: seen for name, spec in labelled.items() if (seen := _seen_by(spec, dataset.stimuli))}
     scored = {
         label: spec
         for label, spec in labelled.items()
@@ -134,17 +130,13 @@ def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> Plan:
 def _seen_by(spec: ModelSpec, stimuli: Sequence[Stimulus]) -> list[str]:
     files = spec.trained_on
     copies = resembles_any((stimulus.fingerprint for stimulus in stimuli), spec.trained_fingerprints)
-    return [
-        each.name for each, is_copy in zip(stimuli, copies, strict=True) if is_copy or each.sha256 in files
-    ]
+    return [each.name for each, copy in zip(stimuli, copies, strict=True) if copy or each.sha256 in files]
 
 
 def evaluate(plan: Plan, mapper: Mapper = in_process) -> Evaluation:
     position_only = _position_only(plan.dataset.stimuli, mapper)
     labels = [*plan.models, BASELINE] if position_only else list(plan.models)
-    tasks = gaze_scoring.batches(
-        plan.held_out, lambda each: gaze_scoring.whole_case(each, position_only.get(each.name))
-    )
+    tasks = gaze_scoring.batches(plan.held_out, position_only)
     results = chain.from_iterable(mapper(gaze_scoring.score, list(plan.models.values()), tasks))
     scores = {}
     with progress_bar("Scoring", len(plan.held_out), "images") as bar:
@@ -153,9 +145,8 @@ def evaluate(plan: Plan, mapper: Mapper = in_process) -> Evaluation:
             bar.update()
     table = [_row(label, {image: by_model[label] for image, by_model in scores.items()}) for label in labels]
     tests = {metric: _tests(metric, labels, scores) for metric in METRICS if getattr(table[0], metric)}
-    return Evaluation(
-        plan.dataset.title, len(scores), table, tests, _notes(plan, table), plan.trained_on, scores
-    )
+    notes = _notes(plan, table)
+    return Evaluation(plan.dataset.title, len(scores), table, tests, notes, plan.trained_on, scores)
 
 
 def predict_gallery(
@@ -164,7 +155,7 @@ def predict_gallery(
     """The maps behind every model's best and worst cases: by image, then model."""
     names = {name for row in evaluation.table if row.model in plan.models for name in (*row.best, *row.worst)}
     stimuli = [stimulus for stimulus in plan.held_out if stimulus.name in names]
-    tasks = gaze_scoring.batches(stimuli, gaze_scoring.whole_case)
+    tasks = gaze_scoring.batches(stimuli, {})
     maps = chain.from_iterable(mapper(gaze_scoring.predict, list(plan.models.values()), tasks))
     return {
         each.name: dict(zip(plan.models, found, strict=True))
@@ -175,7 +166,7 @@ def predict_gallery(
 def _position_only(stimuli: Sequence[Stimulus], mapper: Mapper) -> dict[str, Map]:
     if len(stimuli) < 2:
         return {}
-    tasks = gaze_scoring.batches(stimuli, gaze_scoring.gaze_only)
+    tasks = gaze_scoring.batches(stimuli, {}, with_images=False)
     maps = baseline.leave_one_out(list(chain.from_iterable(mapper(gaze_scoring.position_maps, None, tasks))))
     return {stimulus.name: others for stimulus, others in zip(stimuli, maps, strict=True)}
 

@@ -1,6 +1,6 @@
 """The work that an evaluation fans out. Tasks carry their images' bytes, so workers need no data set."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from threading import get_ident
@@ -23,23 +23,23 @@ class Case:
 
     stimulus: Stimulus
     map_bytes: bytes | None
-    image_bytes: bytes = b""
-    position_only: Map | None = None
+    image_bytes: bytes
+    position_only: Map | None
 
     def density(self) -> Map:
         return truth.density_from(self.stimulus, self.map_bytes)
 
 
-def gaze_only(stimulus: Stimulus) -> Case:
-    return Case(stimulus, stimulus.map_file.read_bytes() if stimulus.map_file else None)
+def batches(
+    stimuli: Sequence[Stimulus], baselines: Mapping[str, Map], with_images: bool = True
+) -> Iterator[list[Case]]:
+    """Tasks of `stimuli`, with `baselines` by name and maybe `with_images`. Files are read lazily."""
 
+    def case(stimulus: Stimulus) -> Case:
+        density = stimulus.map_file.read_bytes() if stimulus.map_file else None
+        image = stimulus.image_file.read_bytes() if with_images else b""
+        return Case(stimulus, density, image, baselines.get(stimulus.name))
 
-def whole_case(stimulus: Stimulus, position_only: Map | None = None) -> Case:
-    return Case(stimulus, gaze_only(stimulus).map_bytes, stimulus.image_file.read_bytes(), position_only)
-
-
-def batches(stimuli: Sequence[Stimulus], case: Callable[[Stimulus], Case]) -> Iterator[list[Case]]:
-    """Files are read as the tasks are sent, not all at once."""
     for start in range(0, len(stimuli), _IMAGES_PER_TASK):
         yield [case(stimulus) for stimulus in stimuli[start : start + _IMAGES_PER_TASK]]
 
@@ -51,9 +51,7 @@ def position_maps(_: None, cases: Sequence[Case]) -> list[Map]:
 def predict(specs: Sequence[ModelSpec], cases: Sequence[Case]) -> list[list[Map]]:
     """For each case, each model's compact map. An image is decoded once for all the models."""
     images = [decode(case.image_bytes) for case in cases]
-    by_model = [
-        _loaded(spec, get_ident()).predict([models.shrink(image, spec) for image in images]) for spec in specs
-    ]
+    by_model = [_loaded(m, get_ident()).predict([models.shrink(each, m) for each in images]) for m in specs]
     return [[maps[position] for maps in by_model] for position in range(len(cases))]
 
 

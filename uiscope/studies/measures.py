@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.transport.pairs import pair_distances
 from uiscope.transport.sets import PackedSets
 
 Scores = NDArray[np.float64]
@@ -16,20 +15,13 @@ Scores = NDArray[np.float64]
 
 NEAREST_APPS = 3
 FEWEST_SCREENS_FOR_INTRUDERS = 6
+_POTENTIAL_T = 2.0
 
 
 def overall(scores: Scores) -> float:
     """The mean over the sets that have a score, or NaN if none has."""
     scored = scores[~np.isnan(scores)]
     return float(scored.mean()) if len(scored) else float("nan")
-
-
-def distance_matrix(sets: PackedSets) -> NDArray[np.float64]:
-    """(sets, sets) exact transport distances, computed here on one thread."""
-    left, right = np.triu_indices(len(sets), k=1)
-    distances = np.zeros((len(sets), len(sets)))
-    distances[left, right] = distances[right, left] = pair_distances(sets, left, right)
-    return distances
 
 
 def same_app(distances: NDArray[np.floating], apps: Sequence[str]) -> Scores:
@@ -82,9 +74,7 @@ def zero_shot(
     return scores
 
 
-def intruder(
-    sets: PackedSets, apps: Sequence[str], t: float = 2.0, among: Sequence[int] | None = None
-) -> Scores:
+def intruder(sets: PackedSets, apps: Sequence[str], among: Sequence[int] | None = None) -> Scores:
     """The AUC of telling a set's own screens from all other apps', for sets of 6 screens or more.
 
     A screen's score is its mean Gaussian potential to the set's screens, itself left out. With `among`,
@@ -95,7 +85,7 @@ def intruder(
     screen_apps = np.repeat(app_numbers, sets.sizes)
     large = np.flatnonzero(sets.sizes >= FEWEST_SCREENS_FOR_INTRUDERS)
     for index in large if among is None else large[np.isin(large, among)]:
-        potentials = np.exp(2 * t * (sets.vectors @ sets[index].T - 1), dtype=np.float64)
+        potentials = np.exp(2 * _POTENTIAL_T * (sets.vectors @ sets[index].T - 1), dtype=np.float64)
         within = potentials[sets.offsets[index] : sets.offsets[index + 1]]
         own = (within.sum(axis=1) - within.diagonal()) / (len(within) - 1)
         foreign = np.sort(potentials[screen_apps != app_numbers[index]].mean(axis=1))

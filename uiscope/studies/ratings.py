@@ -133,9 +133,8 @@ def _read_ratings(files: Sequence[Path], pairs: set[str], key_file: Path) -> lis
             for name, score in zip(CRITERIA, scores[row], strict=True):
                 if score not in range(1, len(SCALE) + 1):
                     given = f'"{cell}"' if (cell := table.columns[name][row]) else "empty"
-                    raise table.error(
-                        row, f"{name} is {given}, and must be a whole number from 1 to {len(SCALE)}"
-                    )
+                    need = f"must be a whole number from 1 to {len(SCALE)}"
+                    raise table.error(row, f"{name} is {given}, and {need}")
             if not rater:
                 raise table.error(row, "rater is empty")
             if (rater, pair) in ratings:
@@ -175,16 +174,10 @@ def _compare(by_index: dict[str, pa.Table]) -> list[Comparison]:
     # Where every rating is the same, there is no evidence of a difference.
     p_values = [float(np.nan_to_num(test.pvalue, nan=1.0)) for test in tests]
     means = {index: _means_by_query(rows) for index, rows in by_index.items()}
-    effects = [
-        effect([means[a][query] - means[b].get(query, np.nan) for query in means[a]]) for a, b in pairs
-    ]
+    effects = [effect([means[a][q] - means[b].get(q, np.nan) for q in means[a]]) for a, b in pairs]
     by_query = holm([each.p if each else None for each in effects])
-    return [
-        Comparison(a, b, float(test.statistic), *results)
-        for (a, b), test, *results in zip(
-            pairs, tests, p_values, holm(p_values), effects, by_query, strict=True
-        )
-    ]
+    rows = zip(pairs, tests, p_values, holm(p_values), effects, by_query, strict=True)
+    return [Comparison(a, b, float(test.statistic), *results) for (a, b), test, *results in rows]
 
 
 def _means_by_query(rows: pa.Table) -> dict[str, float]:

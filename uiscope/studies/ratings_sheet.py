@@ -106,12 +106,8 @@ def make_sheet(
 
     screens = _screens_of(album, list(chain(*hits)))
     generator = np.random.default_rng(seed)
-    contents = [
-        generator.permutation(
-            sorted({screens[hit.found.set, hit.found.screen].sha256 for hit in own})
-        ).tolist()
-        for own in hits
-    ]
+    pooled = (sorted({screens[hit.found.set, hit.found.screen].sha256 for hit in own}) for own in hits)
+    contents = [generator.permutation(digests).tolist() for digests in pooled]
     code = _code(repr([[query.name for query in queries], contents]))
     by_content = {screen.sha256: screen for screen in screens.values()}
     key, blocks = [], []
@@ -130,9 +126,7 @@ def make_sheet(
         blocks.append(Block(first, dict(zip(pairs.values(), others, strict=True))))
 
     finders = Counter(row["pair"] for row in key)
-    alone = {
-        sample.name: [finders[r["pair"]] == 1 for r in key if r["index"] == sample.name] for sample in samples
-    }
+    alone = {s.name: [finders[row["pair"]] == 1 for row in key if row["index"] == s.name] for s in samples}
     found = [Found(name, len(flags), sum(flags)) for name, flags in alone.items()]
     notes = [] if search.own_app else ["An indexed query's own app was not searched."]
     if len(blocks) < len(queries):

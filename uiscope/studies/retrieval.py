@@ -69,9 +69,8 @@ def study_retrieval(
     scores: dict[tuple[str, str], NDArray[np.float64]] = {}
     for sample in samples:
         of_screens = [_zero_shot(sample, prompts), _intruder(sample, mapper)]
-        scores[sample.name, TRANSPORT] = np.stack(
-            _of_sets(sample, all_distances(sample, mapper)) + of_screens
-        )
+        exact = _of_sets(sample, all_distances(sample, mapper))
+        scores[sample.name, TRANSPORT] = np.stack(exact + of_screens)
         pooled = _of_sets(sample, _mean_pooled_distances(sample.vectors))
         scores[sample.name, MEAN_POOLING] = np.stack(pooled + [np.full(len(sample.ids), np.nan)] * 2)
 

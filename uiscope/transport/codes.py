@@ -39,6 +39,8 @@ _MAX_DIM = 16_384
 _RELATIVE_ROUNDING, _ROUNDING = 1e-3, 1e-5
 _ROWS_AT_ONCE = 4
 
+_Floats = NDArray[np.float32]
+
 
 class Codes(NamedTuple):
     """Coded screens.
@@ -47,7 +49,7 @@ class Codes(NamedTuple):
     """
 
     words: NDArray[np.int32]
-    measures: NDArray[np.float32]
+    measures: _Floats
 
 
 class Panels(NamedTuple):
@@ -58,17 +60,17 @@ class Panels(NamedTuple):
     """
 
     words: NDArray[np.int32]
-    measures: NDArray[np.float32]
+    measures: _Floats
 
 
-def centre_of(vectors: Vectors) -> NDArray[np.float32]:
+def centre_of(vectors: Vectors) -> _Floats:
     """(dim,) float32, near the middle of the screens. Any point in the unit ball gives valid floors."""
     sample = vectors[:: len(vectors) // _CENTRE_SAMPLE + 1]
     usable = abs(np.einsum("ij,ij->i", sample, sample) - 1) <= _UNIT_TOLERANCE
     return np.asarray(sample[usable].sum(axis=0) / np.float32(max(1, usable.sum())))
 
 
-def encode(vectors: Vectors, centre: NDArray[np.float32], screens: NDArray[np.int64] | None = None) -> Codes:
+def encode(vectors: Vectors, centre: _Floats, screens: NDArray[np.int64] | None = None) -> Codes:
     """The codes of all `vectors`, or of the rows `screens`, in that order."""
     screens = np.arange(len(vectors)) if screens is None else screens
     width = padded(vectors.shape[1])
@@ -101,11 +103,11 @@ def as_panels(codes: Codes) -> Panels:
 def _encode(
     vectors: Vectors,
     screens: NDArray[np.int64],
-    centre: NDArray[np.float32],
+    centre: _Floats,
     codes: NDArray[np.int8],
-    measures: NDArray[np.float32],
-    point: NDArray[np.float32],
-    turned: NDArray[np.float32],
+    measures: _Floats,
+    point: _Floats,
+    turned: _Floats,
 ) -> int:
     """Fills `codes` and `measures`. Returns how many are done: it stops at a vector that is not unit."""
     for done in range(len(screens)):
@@ -124,7 +126,7 @@ def _encode(
 
 
 @compiled
-def _turn(point: NDArray[np.float32], turned: NDArray[np.float32]) -> None:
+def _turn(point: _Floats, turned: _Floats) -> None:
     """One stage of the Walsh-Hadamard transform: it keeps angles, and stretches by the root of 2."""
     half = len(point) // 2
     for k in range(half):  # Unsigned indices spare Numba its test for negative ones.
@@ -133,12 +135,7 @@ def _turn(point: NDArray[np.float32], turned: NDArray[np.float32]) -> None:
 
 
 @compiled
-def _round_to_grid(
-    point: NDArray[np.float32],
-    rounded: NDArray[np.float32],
-    code: NDArray[np.int8],
-    measures: NDArray[np.float32],
-) -> None:
+def _round_to_grid(point: _Floats, rounded: _Floats, code: NDArray[np.int8], measures: _Floats) -> None:
     peaks = full(np.float32(1e-12))
     for k in range(0, len(point), LANES):
         peaks = maximum(peaks, maximum(load(point, k), 0 - load(point, k)))
@@ -157,7 +154,7 @@ def _round_to_grid(
 
 
 @compiled
-def squared_distance(a: NDArray[np.float32], b: NDArray[np.float32]) -> float:
+def squared_distance(a: _Floats, b: _Floats) -> float:
     """`|a - b|²` over the length of `a`, in a fixed order: the same vectors always give the same bits."""
     squares, in_whole_lanes = full(np.float32(0)), len(a) - len(a) % LANES
     for k in range(0, in_whole_lanes, LANES):
@@ -192,9 +189,7 @@ def fill_floors(
 
 
 @compiled
-def _floors(
-    sums: Lanes, measures: NDArray[np.float32], screen: int, others: NDArray[np.float32], column: int
-) -> Lanes:
+def _floors(sums: Lanes, measures: _Floats, screen: int, others: _Floats, column: int) -> Lanes:
     width = others.shape[1]
     products = convert(sums - 128 * np.int32(measures[screen, CODE_SUM]), np.float32)
     steps = load(others, STEP * width + column) * (2 * measures[screen, STEP])

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from torch.nn.functional import pad
 
 from uiscope.errors import InputError
-from uiscope.transport import solver
 from uiscope.transport.lanes import padded
 from uiscope.transport.sets import PackedSets
+from uiscope.transport.solver import distances_from_costs
 
 _CELLS_AT_ONCE = 2**22
 _UNIT_TOLERANCE = 1e-4
@@ -40,12 +40,8 @@ class DeviceSets:
         screens = int(self._sizes[own])
         turns = np.cumsum(self._sizes[others]) * padded(screens) // _CELLS_AT_ONCE
         groups = np.split(others, np.flatnonzero(np.diff(turns)) + 1)
-        return np.concatenate(
-            [
-                solver.distances_from_costs(self._costs(own, some), self._sizes[some], screens)
-                for some in groups
-            ]
-        )
+        solved = [distances_from_costs(self._costs(own, some), self._sizes[some], screens) for some in groups]
+        return np.concatenate(solved)
 
     def _costs(self, own: int, others: NDArray[np.int64]) -> NDArray[np.float32]:
         """A row for each screen of `others`, and a column for each of `own`, with zeros up to whole lanes."""

@@ -210,9 +210,8 @@ def add_byte_products(
     eight = shorts([8] * 2 * LANES)
     unsigned, signed = builder.bitcast(unsigned, shorts), builder.bitcast(signed, shorts)
     for a, b in (unsigned, signed), (builder.shl(unsigned, eight), builder.shl(signed, eight)):
-        products = builder.mul(
-            builder.sext(builder.lshr(a, eight), ints), builder.sext(builder.ashr(b, eight), ints)
-        )
+        a, b = builder.lshr(a, eight), builder.ashr(b, eight)
+        products = builder.mul(builder.sext(a, ints), builder.sext(b, ints))
         even, odd = (_pick(builder, products, range(start, 2 * LANES, 2)) for start in (0, 1))
         sums = builder.add(sums, builder.add(even, odd))
     return sums
@@ -227,9 +226,7 @@ def _overload(function: Any, emit: Callable[..., Any], result: Any = None) -> No
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = _lanes_among(*signature.args)
-        a, b = (
-            _spread(context, builder, *given, lanes) for given in zip(values, signature.args, strict=True)
-        )
+        a, b = (_spread(context, builder, values[at], signature.args[at], lanes) for at in (0, 1))
         return emit(builder, lanes.dtype, a, b)
 
     type_callable(function)(lambda _: infer)

@@ -259,9 +259,8 @@ def _shift_potentials(net: Network, nodes: int, edge: int, change: int) -> None:
     on_column_side = first(_on_column_side(load(net.visit, 0), forth, back)) == 0
     row_shift = -change if on_column_side else 0
     for node in range(0, nodes, LANES):
-        shift = where(
-            _on_column_side(load(net.visit, node), forth, back), np.int32(row_shift + change), row_shift
-        )
+        moves = _on_column_side(load(net.visit, node), forth, back)
+        shift = where(moves, np.int32(row_shift + change), row_shift)
         store(net.potential, node, load(net.potential, node) + shift)
 
 

@@ -36,20 +36,18 @@ def test_the_digest_follows_the_weights_and_not_their_path(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "checkpoint", "message"),
+    ("name", "message"),
     [
-        ("sam", None, "uiscope gaze train DATA --model sam"),
-        ("resnet-sal", None, "uiscope gaze train DATA --model resnet-sal"),
-        ("sam", SHIPPED_DEFAULT, "weights for default, not for sam"),
-        ("bms", SHIPPED_DEFAULT, "takes no checkpoint"),
-        ("gvbs", None, "Choose from: bms, default, gbvs"),
-        ("absent.safetensors", None, "No checkpoint at"),
-        (__file__, None, "not a finished checkpoint"),
+        ("sam", "uiscope gaze train DATA --model sam"),
+        ("resnet-sal", "uiscope gaze train DATA --model resnet-sal"),
+        ("gvbs", "Choose from: bms, default, gbvs"),
+        ("absent.safetensors", "No checkpoint at"),
+        (__file__, "not a finished checkpoint"),
     ],
 )
-def test_a_model_that_cannot_predict_is_refused(name, checkpoint, message):
+def test_a_model_that_cannot_predict_is_refused(name, message):
     with pytest.raises(InputError, match=message):
-        models.resolve(name, checkpoint)
+        models.resolve(name)
 
 
 def test_untrained_weights_never_predict(tmp_path):

@@ -116,7 +116,7 @@ def test_a_paper_network_trains_and_then_predicts(name, disc_study, tmp_path):
     *_, outcome = train(replace(plan, epochs=12, batch=1, rate=2e-3))
     assert not any(key.startswith("encoder") for key in load_file(outcome.checkpoint))
 
-    spec, stimulus = models.resolve(name, outcome.checkpoint), dataset.load(disc_study).stimuli[1]
+    spec, stimulus = models.resolve(str(outcome.checkpoint)), dataset.load(disc_study).stimuli[1]
     (density,) = models.load(spec, threads=1).predict([models.shrink(stimulus.pixels(), spec)])
     assert GroundTruth(truth.density(stimulus), stimulus.fixations).score(density).cc > 0.6
 

@@ -16,6 +16,7 @@ from uiscope.tables import read_table
 Rows = list[int] | NDArray[np.intp]
 
 _FIXATION = ("fixation", "visual intake")  # the second is the glasses' word
+_EVENT_ROW = re.compile(r"\s*(Fixation\b|UserEvent)", re.IGNORECASE)
 _MESSAGE = re.compile(r"Message: *(.*?)[\s,;]*$")
 _SAMPLE_COLUMNS = r"(category|index|point_of_regard)_.*|stimulus|trial|participant"
 
@@ -23,12 +24,8 @@ _SAMPLE_COLUMNS = r"(category|index|point_of_regard)_.*|stimulus|trial|participa
 def read_events(path: Path) -> Log:
     """A preamble, then rows of several kinds mixed together: one per eye and event, timed in microseconds."""
     required = ["event_type", "trial", "start", "duration", "location_x", "location_y"]
-    events = Sheet.of(
-        read_table(path, required, keep=lambda cells: re.match(r"(?i)\s*(Fixation\b|UserEvent)", cells[0]))
-    )
-    sheet = events.take(
-        row for row, kind in enumerate(events.text("event_type")) if kind.casefold() != "userevent"
-    )
+    events = Sheet.of(read_table(path, required, keep=lambda cells: _EVENT_ROW.match(cells[0])))
+    sheet = events.take(row for row, kind in enumerate(events.keywords("event_type")) if kind != "userevent")
     start = sheet.numbers("start")
     trials = sheet.text("trial")
     named = sheet.stated("stimulus")
@@ -59,12 +56,9 @@ def read_statistics(path: Path) -> Log:
     if sheet.find("category"):
         sheet = sheet.where("category", *_FIXATION)
     participants = sheet.people(sheet.find("participant"), path.stem)
-    per_eye = Fixations.at(
-        sheet.numbers(x), sheet.numbers(y), participants, sheet.numbers(start), sheet.numbers(duration)
-    )
-    return _join_eyes(
-        "begaze-statistics", sheet.text(sheet.find("stimulus")), sheet.text(sheet.find("trial")), per_eye
-    )
+    per_eye = Fixations.at(*map(sheet.numbers, (x, y)), participants, *map(sheet.numbers, (start, duration)))
+    stimuli, trials = sheet.text(sheet.find("stimulus")), sheet.text(sheet.find("trial"))
+    return _join_eyes("begaze-statistics", stimuli, trials, per_eye)
 
 
 def read_samples(path: Path) -> Log:
@@ -73,22 +67,15 @@ def read_samples(path: Path) -> Log:
     category = sheet.need("Category Binocular, Right or Left", "category_binocular", "category_(right|left)")
     eye = category.removeprefix("category_")
     index = sheet.text(sheet.need(f"Index {eye.title()}", f"index_{eye}"))
-    x, y = (
-        sheet.numbers(
-            sheet.need(
-                f"Point of Regard {eye.title()} {axis.upper()}", rf"point_of_regard_{eye}_{axis}_\[px\]"
-            )
-        )
-        for axis in "xy"
-    )
+    label, column = f"Point of Regard {eye.title()}", f"point_of_regard_{eye}"
+    x, y = (sheet.numbers(sheet.need(f"{label} {a.upper()}", rf"{column}_{a}_\[px\]")) for a in "xy")
     stimuli, trials = sheet.text(sheet.find("stimulus")), sheet.text(sheet.find("trial"))
     participants = sheet.people(sheet.find("participant"), path.stem)
     time = since_onset(sheet.numbers("recordingtime_[ms]"), stimuli, participants, trials)
 
     kinds = sheet.keywords(category)
-    events = [
-        rows for rows in groups(participants, trials, stimuli, kinds, index) if kinds[rows[0]] in _FIXATION
-    ]
+    events = groups(participants, trials, stimuli, kinds, index)
+    events = [rows for rows in events if kinds[rows[0]] in _FIXATION]
     x, y = _centres(x, y, events)
     fixations = Fixations.at(
         x,
@@ -123,14 +110,15 @@ def _join_eyes(format: str, stimuli: Sequence[str], trials: Sequence[str], per_e
     """Rows that overlap for over half of the shorter one are one fixation, at their mean."""
     start, duration = per_eye.start_ms, per_eye.duration_ms
     end = start + duration
+
+    def overlap(a: int, b: int) -> bool:
+        return min(end[a], end[b]) - start[b] > min(duration[a], duration[b]) / 2
+
     events: list[list[int]] = []
     for rows in groups(stimuli, trials, list(per_eye.participant)):
         first = None
         for row in rows[np.argsort(start[rows], kind="stable")]:
-            if (
-                first is not None
-                and min(end[first], end[row]) - start[row] > min(duration[first], duration[row]) / 2
-            ):
+            if first is not None and overlap(first, row):
                 events[-1].append(row)
             else:
                 events.append([first := row])

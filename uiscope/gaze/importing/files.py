@@ -7,9 +7,7 @@ from typing import Generic, TypeVar
 
 from uiscope.errors import InputError
 
-IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".heic", ".avif"}
-)
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".heic", ".avif"}
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | {".avi", ".mp4", ".wmv"}
 
 Named = TypeVar("Named")

@@ -119,9 +119,7 @@ class _Import:
     def _viewings_by_image(self) -> dict[Path, list[Viewing]]:
         images = self._source.images
         logs = self._source.logs
-        usual = usual_spellings(
-            name for log in logs for it in log.viewings for name in it.fixations.participant
-        )
+        usual = usual_spellings(p for log in logs for it in log.viewings for p in it.fixations.participant)
         viewings = [viewing for log in logs for viewing in log.renamed(usual.__getitem__).viewings]
         names = {viewing.stimulus for viewing in viewings}
         one_file_given = self._options.images is not None and self._options.images.is_file()
@@ -167,9 +165,8 @@ class _Import:
         if map_file and not _has_density(map_file):
             map_file = None
         if not len(fixations) and not map_file:
-            self._skipped.append(
-                Skipped(name, "no fixations on the image" if viewings else "its map is blank")
-            )
+            reason = "no fixations on the image" if viewings else "its map is blank"
+            self._skipped.append(Skipped(name, reason))
             return None
         columns = self._source.columns.get(path, {})
         stored = self._store(path, "images")
@@ -203,9 +200,8 @@ class _Import:
     def _on_image(self, viewing: Viewing, size: Size) -> Fixations:
         fixations, units = viewing.fixations, viewing.units
         x, y = fixations.x, fixations.y
-        if units is Units.PIXELS and not (self._options.screen or self._options.placement):
-            units = Units.IMAGE_PIXELS
-        if units is Units.MEDIA_PIXELS and not viewing.area:
+        on_monitor = self._options.screen or self._options.placement
+        if (units is Units.PIXELS and not on_monitor) or (units is Units.MEDIA_PIXELS and not viewing.area):
             units = Units.IMAGE_PIXELS
         if units is Units.IMAGE_FRACTIONS:
             x, y = x * size[0], y * size[1]
@@ -249,9 +245,8 @@ class _Import:
     def _store(self, path: Path, kind: str) -> Path:
         """Copy a file under its SHA-256, so that no name from a source becomes a path."""
         with path.open("rb") as file:
-            stored = (
-                self._folder / kind / (hashlib.file_digest(file, "sha256").hexdigest() + path.suffix.lower())
-            )
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        stored = self._folder / kind / (digest + path.suffix.lower())
         stored.parent.mkdir(exist_ok=True)
         return shutil.copyfile(path, stored)
 

@@ -89,9 +89,8 @@ def _ueyes(folder: Path, images: Files, seconds: float | None) -> Source:
             f"{folder} has neither eyetracker_logs nor saliency_maps/heatmaps_{window}. "
             "UEyes has maps of 1, 3 and 7 seconds."
         )
-    return replace(
-        source, layout="ueyes-maps", logs=[_read_dot_maps(dots)] if dots else [], maps=images_in(maps)
-    )
+    dot_logs = [_read_dot_maps(dots)] if dots else []
+    return replace(source, layout="ueyes-maps", logs=dot_logs, maps=images_in(maps))
 
 
 def _by_ueyes_participant(log: Log) -> Log:
@@ -103,18 +102,16 @@ def _salicon(folder: Path, override: Path | None, mat_files: list[Path], json_fi
     maps = child(folder, "maps")
     found = images_in(override or child(folder, "images") or folder).named.values()
     # Names are unique across splits. The test split's gaze is not public, so it holds nothing to import.
-    images = Names(
-        (path.name, path) for path in found if "COCO_test" not in path.name and maps not in path.parents
-    )
+    public = [path for path in found if "COCO_test" not in path.name and maps not in path.parents]
+    images = Names((path.name, path) for path in public)
     logs = [salicon.read_mat(path) for path in mat_files if "COCO_test" not in path.name]
     columns = {
         path: {"split": match[1]}
         for path in images.named.values()
         if (match := re.match("COCO_([a-z]+)", path.name))
     }
-    return Source(
-        "salicon", images, logs or [salicon.read_json(path) for path in json_files], images_in(maps), columns
-    )
+    logs = logs or [salicon.read_json(path) for path in json_files]
+    return Source("salicon", images, logs, images_in(maps), columns)
 
 
 def _read_dot_maps(folder: Path) -> Log:

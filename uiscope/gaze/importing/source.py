@@ -41,11 +41,9 @@ class Log:
     viewings: list[Viewing]
     invalid: int = 0
 
-    def renamed(self, participant: Callable[[str], str]) -> "Log":
+    def renamed(self, new_name: Callable[[str], str]) -> "Log":
         def rename(fixations: Fixations) -> Fixations:
-            return replace(
-                fixations, participant=np.array([*map(participant, fixations.participant)], object)
-            )
+            return replace(fixations, participant=np.array([*map(new_name, fixations.participant)], object))
 
         return replace(self, viewings=[replace(it, fixations=rename(it.fixations)) for it in self.viewings])
 

@@ -71,23 +71,19 @@ class _Samples:
 
         stimuli = [self._stimuli[row] for row in firsts]
         screens = sizes("recording_resolution_width", "recording_resolution_height")
-        areas = sizes(
-            *(f"presented_media_{name}" for name in ("position_x", "position_y", "width", "height"))
-        )
+        areas = sizes(*(f"presented_media_{n}" for n in ("position_x", "position_y", "width", "height")))
         viewings = []
         for rows in groups(stimuli, screens, areas):
-            screen, area = screens[rows[0]], areas[rows[0]]
+            screen, edges = screens[rows[0]], areas[rows[0]]
+            area = Area(*edges) if edges else None
             size = (int(screen[0]), int(screen[1])) if screen else None
-            viewings.append(
-                Viewing(stimuli[rows[0]], fixations[rows], units, size, Area(*area) if area else None)
-            )
+            viewings.append(Viewing(stimuli[rows[0]], fixations[rows], units, size, area))
         return viewings
 
     def on_snapshot(self, snapshot: str) -> Viewing:
         def column(name: str) -> str:
-            return self._sheet.need(
-                f"Mapped {name} [{snapshot}]", rf"mapped_{name}_\[{re.escape(snapshot)}\].*"
-            )
+            pattern = rf"mapped_{name}_\[{re.escape(snapshot)}\].*"
+            return self._sheet.need(f"Mapped {name} [{snapshot}]", pattern)
 
         kind = column("eye_movement_type")
         in_view = [snapshot if mapped else "" for mapped in self._sheet.text(kind)]
@@ -107,9 +103,8 @@ class _Samples:
         firsts = [int(rows[0]) for rows in events]
         nowhere = np.full(len(events), np.nan)
         spans = [np.ptp(self._clock_ms[rows]) for rows in events]
-        return firsts, Fixations.at(
-            nowhere, nowhere, [self._participants[row] for row in firsts], time[firsts], spans
-        )
+        participants = [self._participants[row] for row in firsts]
+        return firsts, Fixations.at(nowhere, nowhere, participants, time[firsts], spans)
 
 
 def _stated_ticks_per_ms(sheet: Sheet, column: str) -> float | None:

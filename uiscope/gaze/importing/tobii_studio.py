@@ -17,7 +17,8 @@ _TIME = "recordingtimestamp|timestamp"
 _DURATION = "gazeeventduration|fixationduration"
 _STIMULUS = "medianame|stimuliname"
 _PARTICIPANT = "participantname|user"
-_COLUMNS = "|".join([_X, _Y, _TIME, _DURATION, _STIMULUS, _PARTICIPANT, "recordingname|media(width|height)"])
+_MEDIA_SIZE = "mediawidth", "mediaheight"
+_COLUMNS = "|".join([_X, _Y, _TIME, _DURATION, _STIMULUS, _PARTICIPANT, *_MEDIA_SIZE, "recordingname"])
 
 
 def read(path: Path) -> Log:
@@ -39,14 +40,11 @@ def read(path: Path) -> Log:
     # Rows for clicks and key presses may carry a fixation's index without its point.
     firsts = np.array([rows[np.argmin(np.isnan(per_row.x[rows]))] for rows in events], np.intp)
     shown = sheet.take(firsts)
-    widths, heights = (
-        np.nan_to_num(shown.numbers(shown.find(f"media{side}"))) for side in ("width", "height")
-    )
+    widths, heights = (np.nan_to_num(shown.numbers(shown.find(side))) for side in _MEDIA_SIZE)
     viewings = []
     for rows in groups([stimuli[row] for row in firsts], list(widths), list(heights)):
         width, height = widths[rows[0]], heights[rows[0]]
         area = Area(0, 0, width, height) if min(width, height) > 0 else None
-        viewings.append(
-            Viewing(stimuli[firsts[rows[0]]], per_row[firsts[rows]], Units.MEDIA_PIXELS, area=area)
-        )
+        own = firsts[rows]
+        viewings.append(Viewing(stimuli[own[0]], per_row[own], Units.MEDIA_PIXELS, area=area))
     return Log("tobii-studio", viewings)

@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
-from uiscope.saliency.classic.maps import stretch
-from uiscope.saliency.classic.scale import Pixels, Plane, limited, resized, scaled, screenful
+from uiscope.imaging.decode import Pixels
+from uiscope.saliency.classic.maps import normalise
+from uiscope.saliency.classic.scale import limited, scaled, screenful
+from uiscope.saliency.framing import Plane, stretch
 
 LONG_SIDE = 400
 
@@ -24,7 +26,7 @@ def predict(pixels: Pixels) -> Plane:
     """Saliency of (h, w, 3) uint8 sRGB: float32 in [0, 1], 400 cells along a screen, zeros if blank."""
     pixels = shrink(pixels)
     if screenful(pixels.shape) < LONG_SIDE:
-        pixels = resized(pixels, scaled(pixels.shape, LONG_SIDE))
+        pixels = stretch(pixels, scaled(pixels.shape, LONG_SIDE))
     attention = np.zeros(pixels.shape[:2], np.float32)
     for channel in _whitened_channels(pixels):
         for threshold in range(channel.min(), channel.max(), _THRESHOLD_STEP):
@@ -35,7 +37,7 @@ def predict(pixels: Pixels) -> Plane:
                     # Unit L2 norm, which favours maps with few small figures.
                     attention += figures * np.float32(area**-0.5)
     attention = cv2.dilate(attention, _FINAL_DILATION)
-    return stretch(cv2.GaussianBlur(attention, (_BLUR_TAPS, _BLUR_TAPS), _BLUR_SIGMA))
+    return normalise(cv2.GaussianBlur(attention, (_BLUR_TAPS, _BLUR_TAPS), _BLUR_SIGMA))
 
 
 def surrounded(boolean_map: Pixels) -> Pixels:
@@ -53,6 +55,6 @@ def _whitened_channels(pixels: Pixels) -> list[Pixels]:
     variances, axes, _ = cv2.SVDecomp(covariance)
     whitened = cv2.transform(colours, axes.T / np.sqrt(variances))
     return [
-        cv2.medianBlur(np.rint(255 * stretch(channel, noise=1e-3)).astype(np.uint8), 3)
+        cv2.medianBlur(np.rint(255 * normalise(channel, noise=1e-3)).astype(np.uint8), 3)
         for channel in cv2.split(whitened)
     ]

@@ -6,8 +6,10 @@ from functools import cache
 import cv2
 import numpy as np
 
+from uiscope.imaging.decode import Pixels
 from uiscope.saliency.classic.maps import fade_borders
-from uiscope.saliency.classic.scale import Pixels, Plane, limited
+from uiscope.saliency.classic.scale import limited
+from uiscope.saliency.framing import Plane
 
 LONG_SIDE = 800
 """Filters are sized in pixels, for photographs this large. Larger images are shrunk to it."""

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from uiscope.imaging.decode import Pixels
 from uiscope.saliency.classic import features
 from uiscope.saliency.classic.features import ROUNDING_NOISE, shrink
-from uiscope.saliency.classic.maps import finish, resample, stretch
-from uiscope.saliency.classic.scale import Pixels, Plane, Shape, scaled, screenful
+from uiscope.saliency.classic.maps import finish, normalise, resample
+from uiscope.saliency.classic.scale import scaled, screenful
+from uiscope.saliency.framing import Plane, Shape
 
 __all__ = ["predict", "shrink"]
 
@@ -27,7 +29,7 @@ def predict(pixels: Pixels) -> Plane:
     for channel in _CHANNELS:
         for number in _LEVELS:
             for feature in channel(levels[number]):
-                cells = stretch(resample(feature, shape), ROUNDING_NOISE)
+                cells = normalise(resample(feature, shape), ROUNDING_NOISE)
                 master += equilibrium(cells, closeness) ** _SHARPENING
     return finish(master, _BLUR)
 

@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
+from uiscope.imaging.decode import Pixels
 from uiscope.saliency.classic import features
 from uiscope.saliency.classic.features import ROUNDING_NOISE, shrink
-from uiscope.saliency.classic.maps import finish, resample, stretch
-from uiscope.saliency.classic.scale import Pixels, Plane, scaled, screenful
+from uiscope.saliency.classic.maps import finish, normalise, resample
+from uiscope.saliency.classic.scale import scaled, screenful
+from uiscope.saliency.framing import Plane
 
 __all__ = ["predict", "shrink"]
 
@@ -38,7 +40,7 @@ def promote_lone_peaks(plane: Plane) -> Plane:
 
     A map with a single peak keeps its full weight, and one with many equal peaks vanishes.
     """
-    plane = stretch(plane, ROUNDING_NOISE**2)
+    plane = normalise(plane, ROUNDING_NOISE**2)
     highest_around = cv2.dilate(plane, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
     is_peak = (plane >= highest_around) & (plane >= _LOWEST_PEAK)
     peaks = plane[1:-1, 1:-1][is_peak[1:-1, 1:-1]]

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from uiscope.saliency.classic.scale import Plane, Shape, screenful
+from uiscope.saliency.classic.scale import screenful
+from uiscope.saliency.framing import Plane, Shape
 
 _MASTER_BORDER = 4
 
@@ -14,7 +15,7 @@ def resample(plane: Plane, shape: Shape) -> Plane:
     return np.asarray(Image.fromarray(plane).resize(shape[::-1], Image.Resampling.BICUBIC))
 
 
-def stretch(plane: Plane, noise: float = 0.0) -> Plane:
+def normalise(plane: Plane, noise: float = 0.0) -> Plane:
     """`plane` mapped onto [0, 1], or zeros if its values span no more than `noise`."""
     low, high = plane.min(), plane.max()
     return (plane - low) / (high - low) if high - low > noise else np.zeros_like(plane)
@@ -36,4 +37,4 @@ def finish(master: Plane, blur: float) -> Plane:
     sigma = blur * screenful(master.shape)
     taps = 2 * round(2 * sigma) + 1
     faded = fade_borders(master, _MASTER_BORDER)
-    return stretch(cv2.GaussianBlur(faded, (taps, taps), sigma, borderType=cv2.BORDER_REPLICATE))
+    return normalise(cv2.GaussianBlur(faded, (taps, taps), sigma, borderType=cv2.BORDER_REPLICATE))

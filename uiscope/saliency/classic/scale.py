@@ -5,15 +5,8 @@ would leave a map a few cells wide, so here they are fractions of one screenful'
 of the longest phones, the two are the same.
 """
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
-from uiscope.saliency.framing import LONGEST_SCREEN
-
-Pixels = NDArray[np.uint8]
-Plane = NDArray[np.float32]
-Shape = tuple[int, int]
+from uiscope.imaging.decode import Pixels
+from uiscope.saliency.framing import LONGEST_SCREEN, Shape, stretch
 
 _MOST_SCREENFULS = 6  # bounds the time; a longer capture gets a coarser map
 
@@ -30,14 +23,9 @@ def scaled(shape: tuple[int, ...], long_side: float) -> Shape:
     return max(1, int(shape[0] * factor + 0.5)), max(1, int(shape[1] * factor + 0.5))
 
 
-def resized(pixels: Pixels, shape: Shape) -> Pixels:
-    """(h, w, 3) uint8 at (height, width) `shape`, each pixel the mean of the area that it covers."""
-    return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA)
-
-
 def limited(pixels: Pixels, long_side: int) -> Pixels:
     """(h, w, 3) uint8 with a screenful of at most `long_side`. Doing it twice changes nothing more."""
     # Rounding the short side moves a screenful by up to half of `LONGEST_SCREEN`.
     if screenful(pixels.shape) <= long_side + LONGEST_SCREEN / 2:
         return pixels
-    return resized(pixels, scaled(pixels.shape, long_side))
+    return stretch(pixels, scaled(pixels.shape, long_side))

@@ -58,9 +58,7 @@ class PatchFeatures(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         patches = self.embed(self.standardise(pixels))
         count, _, rows, columns = patches.shape
-        tokens = torch.cat(
-            [self.class_token.expand(count, -1, -1), patches.flatten(2).transpose(1, 2)], dim=1
-        )
+        tokens = torch.cat([self.class_token.expand(count, -1, -1), patches.flatten(2).transpose(1, 2)], 1)
         tokens = tokens + self.get_buffer("portrait" if rows > columns else "landscape")
         tapped = []
         for depth, block in enumerate(self.blocks):

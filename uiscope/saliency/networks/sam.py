@@ -54,9 +54,8 @@ class AttentiveConvLstm(nn.Module):
             scores = self.score(torch.tanh(keys + self.attend_state(hidden)))
             # At mean 1 rather than sum 1, the gates' input does not fade as the map grows.
             attention = scores.flatten(1).softmax(1).view_as(scores) * scores[0].numel()
-            admit, keep, emit, candidate = self.gates(torch.cat([features * attention, hidden], 1)).chunk(
-                4, 1
-            )
+            gates = self.gates(torch.cat([features * attention, hidden], 1))
+            admit, keep, emit, candidate = gates.chunk(4, 1)
             cell = keep.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
             hidden = emit.sigmoid() * cell.tanh()
         return hidden

@@ -47,9 +47,8 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: dict[str, s
     with TemporaryDirectory(prefix=".training-", dir=path.parent) as scratch:
         draft = Path(scratch) / path.name
         # `save_file` would make it readable by its owner alone, and other users' workers may need it.
-        draft.write_bytes(
-            save({name: value.detach().cpu().contiguous() for name, value in tensors.items()}, header)
-        )
+        on_host = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
+        draft.write_bytes(save(on_host, header))
         draft.replace(path)
 
 

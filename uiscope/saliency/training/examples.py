@@ -39,9 +39,5 @@ def _example(stimulus: Stimulus, canvases: Canvases) -> Example:
     density = as_density(truth.resize(truth.density(stimulus), grid))
     extent = (0, stimulus.height), (0, stimulus.width)
     counts = np.histogram2d(stimulus.fixations.y, stimulus.fixations.x, grid, extent)[0]
-    return Example(
-        torch.from_numpy(pixels),
-        stimulus.height / stimulus.width,
-        torch.from_numpy(density),
-        torch.from_numpy(counts).float(),
-    )
+    gaze = torch.from_numpy(density), torch.from_numpy(counts).float()
+    return Example(torch.from_numpy(pixels), stimulus.height / stimulus.width, *gaze)

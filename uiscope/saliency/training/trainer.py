@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import interpolate
 
 from uiscope.errors import Failure
 from uiscope.saliency.networks.base import SaliencyNetwork
@@ -103,9 +104,7 @@ class Trainer:
         aspect = torch.tensor([example.aspect for example in alike], device=self._device)
         with torch.autocast(self._device, torch.bfloat16, enabled=self._bfloat16):
             logits = self._network.decode(self._encoded(alike))
-        logits = nn.functional.interpolate(
-            logits[:, None].float(), density.shape[1:], mode="bilinear", antialias=True
-        )
+        logits = interpolate(logits[:, None].float(), density.shape[1:], mode="bilinear", antialias=True)
         return saliency_loss(self._network.arrange(logits[:, 0], aspect), density, fixations)
 
     def _encoded(self, alike: list[Example]) -> Tensor:
