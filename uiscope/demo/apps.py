@@ -164,6 +164,8 @@ def _common(new: _NewCanvas, name: str) -> _Screens:
 
 @dataclass(frozen=True)
 class _App:
+    """A made-up app: its brand, and its releases as `platform/version`."""
+
     name: str
     category: str
     accent: str
@@ -191,7 +193,7 @@ _APPS = (
 
 
 def draw_catalogue(folder: Path) -> None:
-    """Write every app's screens and an `apps.csv` that labels them as drawn. Files that exist stay."""
+    """Write every app's screens to `folder`, unless they exist, and an `apps.csv` that calls them drawn."""
     for place, app in enumerate(_APPS):
         for age, release in enumerate(reversed(app.releases)):
             release_folder = folder / app.name.lower() / release

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 Size = tuple[int, int]
 Artwork = Callable[[Size, Random], Image.Image]
+"""Each function here: it draws a picture of `size`, (width, height), with choices made by `random`."""
 
 
 def sleeve(size: Size, random: Random) -> Image.Image:

@@ -22,6 +22,8 @@ Box = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class Brand:
+    """An app's accent colour, theme, corner radius and tab labels."""
+
     accent: str
     dark: bool
     corner: int
@@ -29,7 +31,7 @@ class Brand:
 
 
 class Canvas:
-    """Each widget returns the canvas, so that a screen reads as a chain of them. `finish` ends it."""
+    """A screen being drawn. Each widget method takes its texts and returns the canvas; `finish` ends it."""
 
     def __init__(self, brand: Brand, platform: str, seed: str) -> None:
         self._brand, self._platform, self._random = brand, platform, Random(seed)
@@ -82,7 +84,7 @@ class Canvas:
         return self
 
     def tiles(self, artwork: Artwork, *captions: str) -> Self:
-        """Captions are `name|detail`."""
+        """Two columns of `artwork`, with `captions` written `name|detail`."""
         for place, caption in enumerate(captions):
             left, top = _LEFT + place % 2 * 182, self._y + place // 2 * 204
             self._paste(artwork, (left, top, left + 168, top + 148))
@@ -93,7 +95,7 @@ class Canvas:
         return self
 
     def rows(self, *lines: str, artwork: Artwork | None = None) -> Self:
-        """Lines are `name|detail|figure`."""
+        """A list of `lines`, written `name|detail|figure`, with `artwork` or initials as icons."""
         for line in lines:
             top = self._advance(64)
             name, detail, figure = (*line.split("|"), "")[:3]
@@ -144,6 +146,7 @@ class Canvas:
         return self
 
     def finish(self, tab: int = 0) -> Image.Image:
+        """The picture, with a status bar, and a tab bar on which number `tab` is chosen."""
         self._text(34 if self._platform == "ios" else _LEFT, 26, "9:41", 15, self._ink, bold=True)
         self._box((340, 20, 364, 32), self._ink, 3)
         for bar in range(4):

@@ -25,7 +25,7 @@ FACE = "Face"  # marks a part of a picture, and is no element itself
 
 @dataclass(frozen=True)
 class Box:
-    """Whole pixels of its image, at least one each way. `right` and `bottom` lie just outside it."""
+    """An element's box in whole pixels, at least one each way. `right` and `bottom` lie just outside it."""
 
     type: str
     left: int
@@ -46,6 +46,7 @@ class Box:
         return np.s_[self.top : self.bottom, self.left : self.right]
 
     def holds_centre_of(self, other: "Box") -> bool:
+        """Whether the centre of `other` lies in this box."""
         x, y = (other.left + other.right) / 2, (other.top + other.bottom) / 2
         return self.left <= x < self.right and self.top <= y < self.bottom
 
@@ -61,6 +62,8 @@ class Boxes:
 
 @dataclass(frozen=True)
 class _Entry:
+    """A box as its file gives it, before it is scaled and cut to its image."""
+
     image: str
     type: str
     edges: tuple[float, float, float, float]  # left, top, right, bottom
@@ -68,7 +71,7 @@ class _Entry:
 
 
 def read_boxes(path: Path, stimuli: Sequence[Stimulus]) -> Boxes:
-    """Types match the paper's whatever their case and spacing. Any other keeps its own name."""
+    """The boxes in `path` that lie on `stimuli`. Types match the paper's whatever their case and spacing."""
     entries = list(_read_coco(path) if path.suffix.lower() == ".json" else _read_csv(path))
     if not entries:
         raise InputError(f"{path} holds no boxes.")

@@ -22,13 +22,15 @@ _COLOURS = 16**3
 
 @dataclass(frozen=True)
 class Bartlett:
+    """Bartlett's test of equal variances."""
+
     statistic: float
     p: float
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Luma, from 0 to 1. `histogram` is the share in each of 32 equal bins."""
+    """The luma of some pixels, from 0 to 1. `histogram` is the share in each of 32 equal bins."""
 
     mean: float
     deviation: float
@@ -52,7 +54,7 @@ class Brightness:
 
 @dataclass(frozen=True)
 class Colour:
-    """A share of the pixels shown, and of those fixated. Images weigh by their fixations in both.
+    """A colour's share of the pixels shown, and of those fixated. Images weigh by their fixations.
 
     Colours are binned to 16 levels a channel, and `hex` is the mean of the pixels shown in the bin.
     """
@@ -64,23 +66,27 @@ class Colour:
 
 @dataclass(frozen=True)
 class Colours:
+    """The colours that were shown most, and those that were fixated most."""
+
     most_shown: list[Colour]
     most_fixated: list[Colour]
 
 
 @dataclass(frozen=True)
 class Appearance:
+    """How brightness and colour relate to gaze."""
+
     brightness: Brightness
     colours: Colours
 
 
 def luma(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
-    """Rec. 709 luma, from 0 to 1, of (..., 3) sRGB."""
+    """Rec. 709 luma, from 0 to 1, of (..., 3) sRGB `pixels`."""
     return pixels @ _REC_709
 
 
 def analyse_appearance(stimuli: Sequence[Stimulus]) -> Appearance:
-    """Of stimuli that have fixations. The same images always give the same draw of unfixated pixels."""
+    """Measure `stimuli` that have fixations. The same images always give the same unfixated pixels."""
     fixated, unfixated = [], []
     shown_sums, fixated_sums = np.zeros((2, 4, _COLOURS))
     for stimulus, (pixels, sums) in zip(stimuli, on_threads(_shown, stimuli), strict=True):

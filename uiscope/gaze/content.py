@@ -20,7 +20,7 @@ _ON_FACE, _ON_TEXT, _ON_REST, _OFF_PICTURE = range(4)
 
 @dataclass(frozen=True)
 class Bias:
-    """Means over the `images` that show the content: its share of `fixations`, and of the `area`.
+    """One kind of content's mean share of `fixations` and of the `area`, over the `images` that show it.
 
     `over_area` tests the first less the second. `over_position` takes away instead the share that the same
     places got on the other images, since designers put content where people look anyway.
@@ -47,7 +47,7 @@ class FacePictures:
 
 @dataclass(frozen=True)
 class Content:
-    """A bias is None if no box has its types."""
+    """Text, image and face biases. One is None if no box has its types."""
 
     text: Bias | None
     image: Bias | None
@@ -57,7 +57,7 @@ class Content:
 
 
 def analyse_content(stimuli: Sequence[Stimulus], boxes: Boxes) -> Content:
-    """Of stimuli that have fixations and boxes."""
+    """Measure the biases on `stimuli` that have both fixations and `boxes`."""
     everywhere = np.sum([gaze_grid(stimulus) for stimulus in stimuli], axis=0)
     shares: dict[str, list[tuple[float, float, float]]] = {kind: [] for kind in CONTENT}
     for stimulus in stimuli:

@@ -51,6 +51,8 @@ class Stimulus:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """An imported study, or some of its images."""
+
     name: str
     stimuli: tuple[Stimulus, ...]
     degrees_assumed: bool = False  # the import was not told the viewing geometry
@@ -78,7 +80,7 @@ class Dataset:
         return replace(self, stimuli=stimuli, conditions=(*self.conditions, *conditions))
 
     def column(self, name: str) -> list[str]:
-        """Each stimulus's value in a column, or "" where it has none."""
+        """Each stimulus's value in the column `name`, or "" where it has none."""
         names = {column for stimulus in self.stimuli for column in stimulus.columns}
         if column_name(name) not in names:
             raise unknown("column", name, names, self.name)
@@ -122,7 +124,7 @@ def _stored_file(folder: Path, relative: str) -> Path:
 
 
 def save(folder: Path, stimuli: Sequence[Stimulus], degrees_assumed: bool, summary: dict[str, Any]) -> None:
-    """Write the tables and the manifest of `stimuli`, whose files already lie inside `folder`."""
+    """Write tables of `stimuli`, whose files are in `folder`, and a manifest of the other arguments."""
     rows = [
         {name: getattr(stimulus, name) for name in _PLAIN_FIELDS}
         | {

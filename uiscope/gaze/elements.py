@@ -15,8 +15,9 @@ _BACKGROUND = -1
 
 @dataclass(frozen=True)
 class ElementType:
-    """`share` is of the fixations on elements. `lift` is its fixations over those that chance would give it.
+    """The gaze on one type of element, and its size.
 
+    `share` is of the fixations on elements, and `lift` its fixations over those that chance would give it.
     `area` is each element's fraction of its screen, and `aspect` its width over its height.
     """
 
@@ -33,6 +34,8 @@ class ElementType:
 
 @dataclass(frozen=True)
 class SizeCorrelations:
+    """How elements' area and aspect ratio correlate with their fixations' count and duration."""
+
     area_fixations: Correlation | None
     area_duration: Correlation | None
     aspect_fixations: Correlation | None
@@ -41,7 +44,7 @@ class SizeCorrelations:
 
 @dataclass(frozen=True)
 class Elements:
-    """Over the `images` that have boxes. `on_elements` is the share of their fixations on any element.
+    """Gaze by element, on the `images` with boxes. `on_elements` is the share of fixations on any element.
 
     Even random gaze falls more on larger elements, so `area_and_lift`, over types, tests for a size bias.
     """
@@ -58,6 +61,8 @@ class Elements:
 
 @dataclass(frozen=True)
 class _Element:
+    """One element's size, and the fixations on it."""
+
     type: str
     area: float
     aspect: float
@@ -66,7 +71,7 @@ class _Element:
 
 
 def owners(stimulus: Stimulus, elements: Sequence[Box]) -> NDArray[np.int32]:
-    """(height, width): the index of the smallest element over each pixel, or -1."""
+    """(height, width): the index of the smallest of `elements` over each pixel of `stimulus`, or -1."""
     owner = np.full((stimulus.height, stimulus.width), _BACKGROUND, np.int32)
     for index, box in sorted(enumerate(elements), key=lambda each: (-each[1].area, each[1].type)):
         owner[box.pixels] = index
@@ -74,7 +79,7 @@ def owners(stimulus: Stimulus, elements: Sequence[Box]) -> NDArray[np.int32]:
 
 
 def analyse_elements(stimuli: Sequence[Stimulus], boxes: Boxes) -> Elements:
-    """Of stimuli that have fixations and boxes. Where boxes overlap, the smallest takes the fixation."""
+    """Measure `stimuli` that have fixations and `boxes`. The smallest box over a fixation takes it."""
     elements = [element for each in stimuli for element in _measure(each, boxes.by_image[each.name])]
     on_elements = sum(len(element.durations_ms) for element in elements)
     names = [*ELEMENT_TYPES, *sorted({element.type for element in elements} - set(ELEMENT_TYPES))]

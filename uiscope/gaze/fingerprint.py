@@ -12,7 +12,7 @@ _TOLERANCE = 3  # grey levels, in the cell that differs most
 
 
 def fingerprint(pixels: NDArray[np.uint8]) -> str:
-    """The mean grey of 12 x 12 cells of an (h, w, 3) RGB image, as 192 characters."""
+    """The mean grey of 12 x 12 cells of (h, w, 3) RGB `pixels`, as 192 characters."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     return base64.b64encode(cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).tobytes()).decode()
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 @dataclass(frozen=True, eq=False)
 class Fixations:
-    """Every field is (n,). In a data set, 0 <= x < width and 0 <= y < height, from the top left corner.
+    """Fixations as (n,) arrays. In a data set, 0 <= x < width and 0 <= y < height, from the top left.
 
     `participant` is "" and the times are NaN where the source does not record them.
     """
@@ -40,6 +40,7 @@ class Fixations:
 
     @classmethod
     def joined(cls, parts: Sequence["Fixations"]) -> "Fixations":
+        """All of `parts`, one after another."""
         if not parts:
             return cls.at([], [])
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))

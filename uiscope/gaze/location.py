@@ -26,7 +26,7 @@ QUADRANTS = {
 
 @dataclass(frozen=True)
 class Quadrant:
-    """`share` pools all fixations; `by_image` weighs every image the same."""
+    """The gaze on a quarter of the screen. `share` pools fixations; `by_image` weighs images equally."""
 
     name: str
     fixations: int | None
@@ -36,7 +36,7 @@ class Quadrant:
 
 @dataclass(frozen=True)
 class QuadrantPair:
-    """Both p-values are Holm-corrected. `p` is of `test`, on counts; `p_by_image` of a paired t-test."""
+    """Two quadrants' Holm-corrected tests: `p` of `test`, on counts, and `p_by_image` of a paired t-test."""
 
     a: str
     b: str
@@ -55,7 +55,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Location:
-    """Each `Effect` has one value per image. Tests on counts are None if the gaze came only as maps.
+    """Where gaze falls. Each `Effect` has one value per image. Tests on counts are None for maps alone.
 
     `centre` is the share in the middle half of both axes. `horizontal` is the spread across less the spread
     down, as fractions. `favoured` is the quadrant that beats all three others.
@@ -74,7 +74,7 @@ class Location:
 
 
 def gaze_grid(stimulus: Stimulus) -> NDArray[np.float64]:
-    """(64, 64) over the whole image: the fixations in each cell, or without any, the map's share."""
+    """(64, 64) over the whole `stimulus`: the fixations in each cell, or without any, the map's share."""
     fixations = stimulus.fixations
     if not len(fixations):
         grid = truth.resize(truth.density(stimulus), (GRID, GRID)).astype(np.float64)
@@ -84,7 +84,7 @@ def gaze_grid(stimulus: Stimulus) -> NDArray[np.float64]:
 
 
 def analyse_location(stimuli: Sequence[Stimulus]) -> Location:
-    """Of stimuli that all have fixations, or all lack them."""
+    """Measure the location biases of `stimuli` that all have fixations, or all lack them."""
     grids = np.stack([gaze_grid(stimulus) for stimulus in stimuli])
     shares = grids / grids.sum(axis=(1, 2), keepdims=True)
     counted = len(stimuli[0].fixations) > 0

@@ -17,7 +17,7 @@ _EPSILON = np.float32(2.2204e-16)  # the MIT benchmark's guard in KL
 
 @dataclass(frozen=True)
 class Scores:
-    """`auc` and `nss` are None for an image without fixations. No score is ever NaN."""
+    """One prediction's metrics, never NaN. `auc` and `nss` are None for an image without fixations."""
 
     auc: float | None
     nss: float | None
@@ -41,7 +41,7 @@ class GroundTruth:
         self._fixated = np.ravel_multi_index((fixations.rows, fixations.columns), self._shape)
 
     def score(self, prediction: Map) -> Scores:
-        """Score a 2-D map of any size and scale, after resizing it to the image.
+        """Score a 2-D `prediction` of any size and scale, after resizing it to the image.
 
         A constant map says nothing, and scores chance: AUC 0.5, NSS 0 and CC 0.
         """

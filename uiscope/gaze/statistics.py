@@ -37,6 +37,8 @@ class Effect(Estimate):
 
 @dataclass(frozen=True)
 class ChiSquare:
+    """A chi-square test over `n` observations."""
+
     statistic: float
     df: int
     n: int
@@ -46,23 +48,26 @@ class ChiSquare:
 
 @dataclass(frozen=True)
 class Correlation:
+    """Pearson's correlation over `n` pairs."""
+
     r: float
     p: float
     n: int
 
 
 def is_significant(p: float | None) -> bool:
+    """Whether the p-value `p` exists and is under 5%."""
     return p is not None and p < SIGNIFICANCE
 
 
 def estimate(values: ArrayLike) -> Estimate | None:
-    """Of the values that are not NaN."""
+    """The mean and interval of the `values` that are not NaN."""
     found = effect(values)
     return Estimate(found.mean, found.low, found.high, found.n) if found else None
 
 
 def effect(values: ArrayLike, chance: float = 0.0) -> Effect | None:
-    """Of the values that are not NaN. For a paired test, give the differences."""
+    """Test the mean of the `values` that are not NaN against `chance`. For pairs, give the differences."""
     known = np.asarray(values, np.float64)
     known = known[~np.isnan(known)]
     if len(known) < 2:
@@ -77,7 +82,7 @@ def effect(values: ArrayLike, chance: float = 0.0) -> Effect | None:
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's step-down correction, over the tests that have a p-value."""
+    """Holm's step-down correction of the `p_values` that are not None."""
     tested = sorted((p, position) for position, p in enumerate(p_values) if p is not None)
     corrected: list[float | None] = [None] * len(p_values)
     highest = 0.0
@@ -118,7 +123,7 @@ def friedman(scores: ArrayLike) -> ChiSquare | None:
 
 
 def correlation(x: ArrayLike, y: ArrayLike) -> Correlation | None:
-    """Pearson's r over the pairs without a NaN; None for fewer than three, or if either side is constant."""
+    """Pearson's r of `x` and `y` where neither is NaN; None for under three pairs, or a constant side."""
     pairs = np.array([x, y], np.float64)
     pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
     if pairs.shape[1] < 3 or np.isclose(pairs, pairs[:, :1], rtol=1e-9, atol=0).all(axis=1).any():

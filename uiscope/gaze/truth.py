@@ -15,12 +15,12 @@ _KERNEL_SIGMAS = 4.0
 
 
 def density(stimulus: Stimulus) -> Map:
-    """(height, width), summing to 1: the source's own map if it has one, else the blurred fixations."""
+    """(height, width), summing to 1: the `stimulus`'s own map if it has one, else its blurred fixations."""
     return density_from(stimulus, stimulus.map_file.read_bytes() if stimulus.map_file else None)
 
 
 def density_from(stimulus: Stimulus, map_bytes: bytes | None) -> Map:
-    """`density`, on a machine that was sent the bytes of the supplied map."""
+    """The `density` of `stimulus`, on a machine that was sent its map's file as `map_bytes`."""
     shape = (stimulus.height, stimulus.width)
     if map_bytes is None:
         looked = blur_fixations(stimulus.fixations, shape, BLUR_DEGREES * stimulus.pixels_per_degree)
@@ -30,7 +30,7 @@ def density_from(stimulus: Stimulus, map_bytes: bytes | None) -> Map:
 
 
 def blur_fixations(fixations: Fixations, shape: tuple[int, int], sigma: float) -> Map:
-    """A (height, width) map with a Gaussian of peak 1 on each fixated pixel, cut off at 4 sigma.
+    """A map of `shape` with a Gaussian of peak 1 on each of `fixations`, cut off at 4 `sigma`.
 
     Only the fixated rows and columns take part, which makes the blur two small matrix products.
     """
@@ -49,7 +49,7 @@ def _bells(centres: NDArray[np.intp], length: int, sigma: float) -> Map:
 
 
 def resize(values: Map, shape: tuple[int, int]) -> Map:
-    """A 2-D map at (height, width): averaged when shrinking, bilinear otherwise."""
+    """The 2-D `values` at `shape`, (height, width): averaged when shrinking, bilinear otherwise."""
     if values.shape == shape:
         return values
     shrinking = values.shape[0] >= shape[0] and values.shape[1] >= shape[1]

@@ -24,7 +24,7 @@ class Backbone:
 
 @dataclass(frozen=True)
 class Architecture:
-    """`width` is the decoder's full number of channels, and `rate` the learning rate that suits it."""
+    """A network's design. `width` is its decoder's full channels, and `rate` a learning rate for that."""
 
     backbone: Backbone
     canvases: Canvases

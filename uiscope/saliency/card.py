@@ -29,7 +29,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Card:
-    """A checkpoint's network, its decoder's width, and every stage of training behind its weights."""
+    """A checkpoint's description: its network, its decoder's width, and every stage of its training."""
 
     architecture: str
     width: int

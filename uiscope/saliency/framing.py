@@ -30,11 +30,12 @@ class Canvases:
     landscape: Shape
 
     def for_shape(self, shape: tuple[int, ...]) -> Shape:
+        """The input shape for an image whose `shape` starts (height, width)."""
         return self.portrait if shape[0] > shape[1] else self.landscape
 
 
 def shrink_to_cover(pixels: Pixels, canvases: Canvases) -> Pixels:
-    """`pixels` scaled down in proportion, as far as still covers their canvas."""
+    """`pixels` scaled down in proportion, as far as still covers their shape among `canvases`."""
     height, width = _squeezed(pixels.shape)
     canvas = canvases.for_shape(pixels.shape)
     scale = min(1, max(canvas[0] / height, canvas[1] / width))
@@ -47,11 +48,12 @@ def shrink_to_cover(pixels: Pixels, canvases: Canvases) -> Pixels:
 
 
 def stretch(pixels: Pixels, shape: Shape) -> Pixels:
+    """`pixels` at `shape`, each new pixel the mean of the area that it covers."""
     return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA)
 
 
 def windows(pixels: Pixels, canvas: Shape) -> list[Pixels]:
-    """What the network sees of an image, each of shape `canvas`: all of it, or overlapping screenfuls."""
+    """The network's inputs for `pixels`, each of shape `canvas`: the image, or overlapping screenfuls."""
     if max(pixels.shape[:2]) <= LONGEST_SCREEN * min(pixels.shape[:2]):
         return [stretch(pixels, canvas)]
     axis = _long_axis(pixels.shape)
@@ -62,7 +64,7 @@ def windows(pixels: Pixels, canvas: Shape) -> list[Pixels]:
 
 
 def stitch(planes: list[Plane], image_shape: tuple[int, ...]) -> Plane:
-    """One plane for each of an image's `windows`, faded into one compact plane of the image's proportions."""
+    """The `planes` of an image's `windows`, blended into one of `compact_shape(image_shape)`."""
     shape = compact_shape(image_shape)
     axis = _long_axis(image_shape)
     length, breadth = shape[axis], shape[1 - axis]
@@ -76,14 +78,14 @@ def stitch(planes: list[Plane], image_shape: tuple[int, ...]) -> Plane:
 
 
 def compact_shape(image_shape: tuple[int, ...]) -> Shape:
-    """The shape of an image's predicted map: its proportions, with about 4,096 cells a screenful."""
+    """The shape of a predicted map: the proportions of `image_shape`, with about 4,096 cells a screenful."""
     short, long = sorted(image_shape[:2])
     scale = math.sqrt(_CELLS_PER_SCREENFUL / (short * min(long, LONGEST_SCREEN * short)))
     return round(image_shape[0] * scale), round(image_shape[1] * scale)
 
 
 def as_density(saliency: Plane) -> Density:
-    """A non-negative map scaled to sum to 1. An empty map, as a blank image gives, becomes uniform."""
+    """A non-negative `saliency` map scaled to sum to 1. An empty one, as of a blank image, turns uniform."""
     total = saliency.sum(dtype=np.float64)
     if total == 0:
         return np.full(saliency.shape, 1 / saliency.size, np.float32)

@@ -32,9 +32,9 @@ LARGEST_KEPT_RISE = 0.27
 
 
 def arrange(content: Array, aspect: Array, numbers: Mapping[str, Array], xp: ModuleType) -> Array:
-    """Logits of attention from logits of content, both (n, h, w), and each image's height / width, (n,).
+    """Logits of attention from logits of `content`, both (n, h, w), and each image's `aspect`, h / w.
 
-    `xp` is the arrays' library: `numpy` or `torch`.
+    `numbers` are the weights that `NUMBERS` names, and `xp` the arrays' library: `numpy` or `torch`.
     """
     aspect = aspect[:, None, None]
     down, across = (_centres(cells, content, xp) for cells in content.shape[1:])

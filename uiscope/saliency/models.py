@@ -27,7 +27,7 @@ _PREPROCESSING_VERSION = 1
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """A resolved model.
+    """A saliency model's name and weights, not yet loaded.
 
     `name` is for people: one of `NAMES`, or a checkpoint's file name without its suffix. `architecture` is
     always one of `NAMES`. Equal `digest`s give equal maps. `checkpoint` is an absolute path, which every
@@ -60,12 +60,15 @@ class ModelSpec:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, str]) -> "ModelSpec":
+        """The spec whose `to_json` gave `fields`."""
         return cls(**fields)
 
 
 class Predictor(Protocol):
+    """A loaded saliency model."""
+
     def predict(self, images: Sequence[Pixels]) -> list[Density]:
-        """One compact map for each result of `shrink`. Each covers its whole image and sums to 1."""
+        """A compact map for each of `images`, from `shrink`. Each covers its whole image and sums to 1."""
 
 
 def resolve(name: str) -> ModelSpec:
@@ -87,14 +90,14 @@ def resolve(name: str) -> ModelSpec:
 
 
 def shrink(pixels: Pixels, spec: ModelSpec) -> Pixels:
-    """All that the model needs of an image: (h, w, 3) uint8 in, a small (h, w, 3) uint8 out."""
+    """The (h, w, 3) uint8 `pixels`, scaled down to the size that the model `spec` needs."""
     if spec.architecture in CLASSIC:
         return _classic(spec.architecture).shrink(pixels)
     return shrink_to_cover(pixels, ARCHITECTURES[spec.architecture].canvases)
 
 
 def load(spec: ModelSpec, device: str | None = None, threads: int | None = None) -> Predictor:
-    """The model, ready to predict. `device` is "cpu" or "cuda", and defaults to the best there is."""
+    """The model `spec`, to run on `threads` and `device`: "cpu", "cuda", or by default the best there is."""
     if spec.weights is None:
         return _ClassicPredictor(spec.architecture)
     from uiscope.saliency.predictor import LearnedPredictor
@@ -109,13 +112,15 @@ def load(spec: ModelSpec, device: str | None = None, threads: int | None = None)
 
 
 def prefetch(spec: ModelSpec) -> None:
-    """Download what `load` would into the hub's cache, `$HF_HOME`, for workers with no internet."""
+    """Download what `load(spec)` would into the hub's cache, `$HF_HOME`, for workers with no internet."""
     if spec.architecture in ARCHITECTURES:
         ARCHITECTURES[spec.architecture].backbone.weights()
 
 
 @dataclass(frozen=True)
 class _ClassicPredictor:
+    """Itti, GBVS or BMS, as a `Predictor`."""
+
     name: str
 
     def predict(self, images: Sequence[Pixels]) -> list[Density]:

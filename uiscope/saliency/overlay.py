@@ -39,12 +39,12 @@ _FAINTEST_FULL_CHANGE = 1.0  # times the mean attention, so that a slight change
 
 
 def grey_map(density: Density, height: int, width: int) -> NDArray[np.uint8]:
-    """(height, width) uint8 in proportion to attention, with the peak at 255."""
+    """(`height`, `width`) uint8 in proportion to `density`, with the peak at 255."""
     return _enlarged(density / density.max(), height, width)
 
 
 def heat_overlay(pixels: Pixels, density: Density) -> Pixels:
-    """(h, w, 3) `pixels`, clear where attention is lowest and red at its peak.
+    """(h, w, 3) `pixels`, clear where `density` is lowest and red at its peak.
 
     The screen's own colours are muted, so that a red button does not pass for heat.
     """
@@ -73,7 +73,7 @@ def mark_spots(canvas: Pixels, spots: Sequence[Spot]) -> None:
 
 
 def mark_box(canvas: Pixels, label: str, x: float, y: float, width: float, height: float) -> None:
-    """Outline a box, given in pixels, on (h, w, 3) `canvas`, in place. `label` is a character or two."""
+    """Outline the pixels `x, y, width, height` on `canvas`, in place, with a `label` of 1 or 2 characters."""
     if min(canvas.shape[:2]) < _SMALLEST_MARKED:
         return
     corners = (round(x), round(y)), (round(x + width) - 1, round(y + height) - 1)
@@ -83,7 +83,7 @@ def mark_box(canvas: Pixels, label: str, x: float, y: float, width: float, heigh
 
 
 def png(picture: NDArray[np.uint8]) -> bytes:
-    """(h, w) grey or (h, w, 3) RGB as a PNG file."""
+    """A `picture`, (h, w) grey or (h, w, 3) RGB, as a PNG file."""
     stored = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".png", stored)[1].tobytes()
 

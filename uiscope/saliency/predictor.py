@@ -25,7 +25,7 @@ _SAMPLES = 6
 
 
 class LearnedPredictor:
-    """Runs the network of `checkpoint`. `digest` names its compiled form in this machine's cache."""
+    """A `Predictor` for the network in `checkpoint`. `digest` names its compiled form in the cache."""
 
     def __init__(self, checkpoint: Path, digest: str, device: str | None, threads: int | None) -> None:
         architecture = read_card(checkpoint).architecture

@@ -39,6 +39,8 @@ class Quadrants:
 
 @dataclass(frozen=True)
 class Point:
+    """A position, as fractions of the image's width and height."""
+
     x: float
     y: float
 
@@ -54,7 +56,7 @@ class Spot:
 
 @dataclass(frozen=True)
 class Summary:
-    """`centre` is the map's centre of mass. `hot_spots` has the largest share first; a flat map has none."""
+    """A map's quadrants, centre of mass and hot spots, the largest share first. A flat map has no spots."""
 
     quadrants: Quadrants
     centre: Point
@@ -77,14 +79,14 @@ class Shift:
 
 
 def pack(density: Density) -> bytes:
-    """An (h, w) map in about 2 kB. Cells hold square roots, so that faint regions keep their precision."""
+    """An (h, w) `density` in about 2 kB. Cells hold square roots, so faint regions keep their precision."""
     cells = resample(density, grid(density.shape, min(density.size, _STORED_CELLS)))
     levels = np.rint(255 * np.sqrt(cells / cells.max())).astype(np.uint8)
     return _HEADER.pack(*levels.shape) + levels.tobytes()
 
 
 def unpack(data: bytes) -> Density:
-    """The map that `pack` stored: float32, summing to 1, in the proportions of the original."""
+    """The map that `pack` stored as `data`: float32, summing to 1, in the proportions of the original."""
     height, width = _HEADER.unpack_from(data.ljust(_HEADER.size, b"\0"))
     if not 0 < height * width == len(data) - _HEADER.size:
         raise Failure(f"A stored attention map is damaged: {len(data)} bytes for {width} x {height} cells.")
@@ -93,7 +95,7 @@ def unpack(data: bytes) -> Density:
 
 
 def summarize(density: Density) -> Summary:
-    """Quadrants, centre and hot spots of an (h, w) map that sums to 1 and has its image's proportions."""
+    """Quadrants, centre and hot spots of an (h, w) `density` that has its image's proportions."""
     cells = resample(density, grid(density.shape, _SUMMARY_CELLS))
     height, width = density.shape
     centre = Point(
@@ -106,7 +108,7 @@ def summarize(density: Density) -> Summary:
 
 
 def shift(before: Density, after: Density) -> Shift:
-    """How attention moved between two maps that each sum to 1, laid over each other corner to corner."""
+    """How attention moved from the map `before` to `after`, laid over each other corner to corner."""
     change = difference(before, after)
 
     def strongest(part: NDArray[np.float32]) -> Spot | None:
@@ -125,7 +127,7 @@ def difference(before: Density, after: Density) -> NDArray[np.float32]:
 
 
 def share_within(density: Density, left: float, top: float, right: float, bottom: float) -> float:
-    """The share of an (h, w) map inside a rectangle. A cell that the rectangle cuts counts in proportion."""
+    """The share of `density` inside the edges, which are fractions. A cut cell counts in proportion."""
 
     def covered(cells: int, start: float, stop: float) -> NDArray[np.float64]:
         return np.diff(np.clip(np.arange(cells + 1.0), start * cells, stop * cells))
@@ -140,7 +142,7 @@ def grid(shape: tuple[float, ...], cells: int) -> tuple[int, int]:
 
 
 def resample(density: Density, shape: tuple[int, int]) -> Density:
-    """The same map at (height, width), summing to 1: averaged when it shrinks, smooth when it grows."""
+    """The `density` at `shape`, summing to 1: averaged when it shrinks, smooth when it grows."""
     shrinks = shape[0] <= density.shape[0] and shape[1] <= density.shape[1]
     interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
     return as_density(np.maximum(cv2.resize(density, shape[::-1], interpolation=interpolation), 0))

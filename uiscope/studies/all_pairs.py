@@ -40,13 +40,14 @@ def blocks_of(unsolved: NDArray[np.bool_], sizes: Indices) -> Iterator[Block]:
 
 
 def solve_block(sets: PackedSets, block: Block) -> Distances:
+    """The distances between `sets` for the pairs of `block`."""
     from uiscope.transport.pairs import pair_distances
 
     return pair_distances(sets, *block.pairs())
 
 
 def all_distances(sample: Sample, mapper: Mapper) -> Distances:
-    """(sets, sets). Stored distances are used, and the rest are solved without being stored."""
+    """The `sample`'s (sets, sets) distances: stored ones, and the rest solved by `mapper` but not stored."""
     matrix = sample.stored_distances()
     unsolved = np.triu(np.isnan(matrix))
     if blocks := list(blocks_of(unsolved, sample.vectors.sizes)):

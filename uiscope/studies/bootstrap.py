@@ -15,7 +15,7 @@ def mean_over_apps(
 ) -> Estimate | None:
     """The mean of the (sets,) `scores` that are not NaN, with a 95% percentile interval. `n` counts apps.
 
-    For a paired comparison, give the differences.
+    `apps` and `weights` are by set, and `seed` fixes the resamples. For a paired test, give the differences.
     """
     scored = ~np.isnan(scores)
     if not scored.any():

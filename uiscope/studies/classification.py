@@ -28,7 +28,7 @@ Setting = tuple[str, str]
 
 @dataclass(frozen=True)
 class Accuracy:
-    """`top1` and `top5` weigh each screen the same, as the paper does, and `top1_by_set` each set."""
+    """One setting's accuracy. `top1` and `top5` weigh screens equally, and `top1_by_set` weighs sets so."""
 
     prompts: str
     augment: str
@@ -52,6 +52,8 @@ class Gain:
 
 @dataclass(frozen=True)
 class Classification:
+    """The findings of `study classification`."""
+
     data: list[Studied]
     seed: int
     labels: list[str]
@@ -64,6 +66,8 @@ class Classification:
 
 @dataclass(frozen=True)
 class _Screens:
+    """What a task needs to classify every screen of a sample."""
+
     recipe: Recipe
     embeddings: PackedSets
     labels: list[str]
@@ -84,7 +88,7 @@ def labels_of(categories: Sequence[str | None]) -> list[str]:
 def study_classification(
     samples: Sequence[Sample], seed: int = 0, mapper: Mapper = in_process
 ) -> Outcome[Classification]:
-    """`samples` are the same sets under each of `AUGMENTATIONS`."""
+    """Classify `samples`, one for each of `AUGMENTATIONS`, on `mapper`. `seed` fixes the intervals."""
     first = samples[0]
     labels = labels_of(first.categories)
     hits: dict[Setting, NDArray[np.float64]] = {}

@@ -25,7 +25,7 @@ _SETS_PER_TASK = 16
 
 @dataclass(frozen=True)
 class CategoryMedian:
-    """Over a category's sets of 2 or more screens: L_u, and L_u without each screen's pair with itself."""
+    """A category's median L_u over sets of 2 or more screens, with and without self pairs."""
 
     category: str
     apps: int
@@ -50,7 +50,7 @@ class Replacement:
 
 @dataclass(frozen=True)
 class Consistency:
-    """`categories` go from least to most consistent, by `size_free`.
+    """The findings of `study consistency`. `categories` go from least to most consistent, by `size_free`.
 
     `size_effect` correlates L_u with the logarithm of the set's size, and `size_free_effect` does so without
     self pairs. `replaced_sets` counts the sets that are large enough for replacement.
@@ -71,7 +71,7 @@ class Consistency:
 
 @dataclass(frozen=True)
 class _Protocol:
-    """`app_of_screen` is (screens,), equal for screens of one app."""
+    """What a task needs to run the trials. `app_of_screen` is (screens,), equal within one app."""
 
     sets: PackedSets
     app_of_screen: NDArray[np.int64]
@@ -81,7 +81,7 @@ class _Protocol:
 
 @dataclass(frozen=True)
 class _Measured:
-    """`deltas` is (trials, conditions, replaced), or None for a set that takes no part."""
+    """One set's L_u and its changes: `deltas` is (trials, conditions, replaced), or None without trials."""
 
     uniformity: float
     size_free: float
@@ -91,6 +91,7 @@ class _Measured:
 def study_consistency(
     sample: Sample, seed: int = 0, trials: int = 10, mapper: Mapper = in_process
 ) -> Outcome[Consistency]:
+    """Measure each set of `sample` on `mapper`, replacing screens in `trials` draws from `seed`."""
     if trials < 1:
         raise InputError(f"Give 1 or more trials, not {trials}.")
     judged = sample.sizes > 1

@@ -31,7 +31,7 @@ Codes = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Group:
-    """The distances of some pairs."""
+    """The count and statistics of some pairs' distances."""
 
     pairs: int
     mean: float
@@ -58,6 +58,8 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Distances:
+    """The findings of `study distances`."""
+
     data: list[Studied]
     seed: int
     pairs: int
@@ -79,6 +81,7 @@ class _Units:
 
 
 def study_distances(sample: Sample, seed: int = 0, mapper: Mapper = in_process) -> Outcome[Distances]:
+    """Contrast the distances within `sample` on `mapper`, with labels shuffled from `seed`."""
     if len(sample.ids) < 3:
         raise InputError(
             f"Comparing distances needs 3 or more sets, and {sample.name} has {len(sample.ids)}."

@@ -17,7 +17,7 @@ from uiscope.gaze.statistics import Effect, is_significant
 
 @dataclass(frozen=True)
 class Finding:
-    """`verdict` is "yes", "no" (none was shown), "reverse" or "not tested". `evidence` says why."""
+    """The `verdict` on one bias: "yes", "no" (none was shown), "reverse" or "not tested"."""
 
     bias: str
     verdict: str
@@ -26,7 +26,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`missing` says, by analysis, what input it lacked. `left_out` images have a map but no fixations."""
+    """Every analysis of a study. `missing` says what each lacked; `left_out` images have no fixations."""
 
     dataset: str
     images: int
@@ -43,11 +43,12 @@ class Analysis:
 
 
 def analysed_stimuli(dataset: Dataset) -> list[Stimulus]:
-    """Those with fixations; or if gaze came only as maps, all."""
+    """The stimuli of `dataset` that have fixations; or if gaze came only as maps, all."""
     return [stimulus for stimulus in dataset.stimuli if len(stimulus.fixations)] or list(dataset.stimuli)
 
 
 def analyse(dataset: Dataset, box_file: Path | None = None) -> Analysis:
+    """Test `dataset` for every bias. Those of elements need `box_file`, a table or COCO file of boxes."""
     stimuli = analysed_stimuli(dataset)
     fixations = Fixations.joined([stimulus.fixations for stimulus in stimuli])
     boxes = read_boxes(box_file, stimuli) if box_file else None

@@ -64,7 +64,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Pair:
-    """Model `a` less model `b`. Both p-values are Holm-corrected within the metric.
+    """The scores of model `a` less those of `b`. Both p-values are Holm-corrected within the metric.
 
     `p` is of the paired t-test over images, and `p_proportions` of the paper's test.
     """
@@ -91,7 +91,7 @@ class Tests:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`trained_on` names, by model, the images that it was trained on. `scores` is by image and model."""
+    """The models' results. `trained_on` names each one's training images; `scores` is by image and model."""
 
     dataset: str
     images: int
@@ -103,7 +103,7 @@ class Evaluation:
 
 
 def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> Plan:
-    """An image that any model was trained on is left out for all, so that they meet the same images.
+    """Choose the images of `dataset` that none of the models `specs` was trained on, to score them all on.
 
     A model that was trained on every image is left out itself.
     """
@@ -134,6 +134,7 @@ def _seen_by(spec: ModelSpec, stimuli: Sequence[Stimulus]) -> list[str]:
 
 
 def evaluate(plan: Plan, mapper: Mapper = in_process) -> Evaluation:
+    """Score the models of `plan` and the baseline, with the work done by `mapper`."""
     position_only = _position_only(plan.dataset.stimuli, mapper)
     labels = [*plan.models, BASELINE] if position_only else list(plan.models)
     tasks = gaze_scoring.batches(plan.held_out, position_only)
@@ -152,7 +153,7 @@ def evaluate(plan: Plan, mapper: Mapper = in_process) -> Evaluation:
 def predict_gallery(
     plan: Plan, evaluation: Evaluation, mapper: Mapper = in_process
 ) -> dict[str, dict[str, Map]]:
-    """The maps behind every model's best and worst cases: by image, then model."""
+    """The maps of the best and worst cases in `plan`'s `evaluation`, by image and model, made on `mapper`."""
     names = {name for row in evaluation.table if row.model in plan.models for name in (*row.best, *row.worst)}
     stimuli = [stimulus for stimulus in plan.held_out if stimulus.name in names]
     tasks = gaze_scoring.batches(stimuli, {})

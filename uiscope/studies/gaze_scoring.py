@@ -45,18 +45,19 @@ def batches(
 
 
 def position_maps(_: None, cases: Sequence[Case]) -> list[Map]:
+    """The part that each of `cases` has in the position-only baseline."""
     return [baseline.position_map(case.density()) for case in cases]
 
 
 def predict(specs: Sequence[ModelSpec], cases: Sequence[Case]) -> list[list[Map]]:
-    """For each case, each model's compact map. An image is decoded once for all the models."""
+    """For each of `cases`, the compact map of each model in `specs`. An image is decoded only once."""
     images = [decode(case.image_bytes) for case in cases]
     by_model = [_loaded(m, get_ident()).predict([models.shrink(each, m) for each in images]) for m in specs]
     return [[maps[position] for maps in by_model] for position in range(len(cases))]
 
 
 def score(specs: Sequence[ModelSpec], cases: Sequence[Case]) -> list[list[Scores]]:
-    """For each case, each model's scores, and last the baseline's if the case has its map."""
+    """For each of `cases`, the scores of each model in `specs`, then the baseline's if it has a map."""
     scores = []
     for case, predictions in zip(cases, predict(specs, cases), strict=True):
         ground_truth = GroundTruth(case.density(), case.stimulus.fixations)

@@ -25,7 +25,7 @@ def overall(scores: Scores) -> float:
 
 
 def same_app(distances: NDArray[np.floating], apps: Sequence[str]) -> Scores:
-    """1 if the nearest other set is of the same app, for sets whose app has another. Ties share the point."""
+    """1 if a set's nearest by `distances` has its name in `apps`, where another has. Ties share the point."""
     siblings = np.equal.outer(apps, apps)
     np.fill_diagonal(siblings, False)
     others = np.where(np.eye(len(apps), dtype=bool), np.inf, distances)
@@ -36,7 +36,7 @@ def same_app(distances: NDArray[np.floating], apps: Sequence[str]) -> Scores:
 def category(
     distances: NDArray[np.floating], apps: Sequence[str], categories: Sequence[str | None]
 ) -> Scores:
-    """The share of the 3 nearest other apps that are in the set's category, for sets that have one.
+    """The share of the 3 nearest other apps, by (sets, sets) `distances`, that are in the set's category.
 
     An app is as near as its nearest set. `apps` and `categories` have one entry per set.
     """
@@ -60,7 +60,7 @@ def zero_shot(
     categories: Sequence[str | None],
     top: int = 1,
 ) -> Scores:
-    """The share of a set's screens with its category among their `top` labels, if that is a label.
+    """The share of a set's screens with its entry in `categories` among their `top` `labels`, if it is one.
 
     `screen_scores` is (screens, labels), and set `i` has the rows from `offsets[i]` to `offsets[i + 1]`.
     """

@@ -31,7 +31,7 @@ _AGREEMENT_OF_A_COPY = 10  # pairs with all three scores alike, and none that di
 
 @dataclass(frozen=True)
 class Score:
-    """Of the ratings of an index's results. A rating is the mean of one rater's three scores for one pair."""
+    """The ratings of one index's results. A rating is the mean of one rater's three scores for one pair."""
 
     index: str
     ratings: int
@@ -44,7 +44,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Index `a` against `b`. Both tests are two-sided, and `p_holm` and `p_by_query` are Holm-corrected.
+    """Two-sided tests of index `a` against `b`. `p_holm` and `p_by_query` are Holm-corrected.
 
     `u` and `p` are the paper's Mann-Whitney test over ratings. `by_query` is the difference between the
     two indexes' means for each query, and its t-test does not take ratings of one query as independent.
@@ -61,6 +61,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Ratings:
+    """The findings of `study ratings score`."""
+
     raters: list[str]
     pairs: int
     rated_pairs: int
@@ -71,13 +73,15 @@ class Ratings:
 
 @dataclass(frozen=True)
 class _Rating:
+    """One rater's three scores for one pair."""
+
     rater: str
     pair: str
     scores: NDArray[np.float64]
 
 
 def study_ratings(key_file: Path, files: Sequence[Path]) -> Outcome[Ratings]:
-    """A pair that several indexes found is rated once, and counts for each of them."""
+    """Score the raters' `files` by `key_file`. A pair that several indexes found counts for each of them."""
     key = _read_key(key_file)
     finders: dict[str, list[dict[str, str]]] = {}
     for row in key:

@@ -26,7 +26,7 @@ class Query:
     screen: str
 
     def load(self, snapshot: Snapshot, platform: str | None) -> tuple[Subject, int]:
-        """The screens that hold this query, and its row among them."""
+        """The screens that hold this query for `snapshot`, and its row among them. `platform` is a file's."""
         if self.set is None:
             return files_subject(snapshot, [self.screen], platform), 0
         subject = indexed_subject(snapshot, snapshot.manifest.sets[self.set])
@@ -36,7 +36,7 @@ class Query:
 
 
 def read_queries(file: Path, sample: Sample) -> list[Query]:
-    """A `query` column of `app/platform/version/screen`, or of image files relative to the table.
+    """Read `file`'s `query` column: `app/platform/version/screen` of `sample`, or images relative to it.
 
     A picture that is listed twice, under any name, is one query.
     """
@@ -54,7 +54,7 @@ def read_queries(file: Path, sample: Sample) -> list[Query]:
 
 
 def draw_queries(count: int, sample: Sample, seed: int) -> list[Query]:
-    """Up to `count` different pictures. Each app is as likely as another, however many screens it has."""
+    """Up to `count` different pictures of `sample`, drawn from `seed`. Each app is as likely as another."""
     entries = [sample.snapshot.manifest.sets[set_id] for set_id in sample.ids]
     by_content = {
         screen.sha256: _indexed(set_id, screen.name)

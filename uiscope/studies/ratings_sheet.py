@@ -37,7 +37,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`code` starts each pair's id, so that ratings cannot be read against another sheet's key."""
+    """A rating sheet's summary. `code` starts each pair's id, which ties ratings to this sheet's key."""
 
     data: list[Studied]
     seed: int
@@ -59,12 +59,14 @@ class Block:
 
 @dataclass(frozen=True)
 class BlindedSheet(Outcome[Sheet]):
+    """A sheet's summary and key, and the pictures that raters see."""
+
     blocks: list[Block]
 
 
 @dataclass(frozen=True)
 class Search:
-    """Without `own_app`, a query's own app is not searched: its other versions would top every index."""
+    """How each index is searched. Only `own_app` searches a query's app, whose versions would top all."""
 
     k: int = 5
     own_app: bool = False
@@ -74,13 +76,15 @@ class Search:
 
 @dataclass(frozen=True)
 class _Hit:
+    """One index's result for a query."""
+
     index: str
     rank: int
     found: FoundScreen
 
 
 def pictured(samples: Sequence[Sample]) -> Sample:
-    """The first sample that has pictures, which it also lends to imported vectors."""
+    """The first of `samples` that has pictures, which it also lends to imported vectors."""
     for sample in samples:
         if sample.snapshot.recipe.model:
             return sample
@@ -94,7 +98,10 @@ def make_sheet(
     seed: int = 0,
     mapper: Mapper = in_process,
 ) -> BlindedSheet:
-    """A picture that several indexes find for a query is one pair. The table `key` says who found what."""
+    """Pool what `search` finds for `queries` in `samples`, on `mapper`, and shuffle it by `seed`.
+
+    A picture that several indexes find for a query is one pair. The table `key` says who found what.
+    """
     album = pictured(samples).snapshot
     _check(samples, queries, search)
     hits: list[list[_Hit]] = [[] for _ in queries]

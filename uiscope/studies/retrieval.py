@@ -27,7 +27,7 @@ _SETS_PER_TASK = 32
 
 @dataclass(frozen=True)
 class Quality:
-    """Means over sets, with intervals over apps. A measure that does not apply is None."""
+    """One index's and method's means over sets, with intervals over apps; None where one does not apply."""
 
     index: str
     method: str
@@ -39,7 +39,7 @@ class Quality:
 
 @dataclass(frozen=True)
 class Difference(Quality):
-    """One row less another, set by set."""
+    """One row of `Quality` less another, set by set."""
 
     less_index: str
     less_method: str
@@ -47,7 +47,7 @@ class Difference(Quality):
 
 @dataclass(frozen=True)
 class Retrieval:
-    """`differences` set transport against mean pooling in each index, then each index against the first."""
+    """The findings of `study retrieval`. `differences` compare the two methods, then indexes to the first."""
 
     data: list[Studied]
     seed: int
@@ -60,7 +60,7 @@ class Retrieval:
 def study_retrieval(
     samples: Sequence[Sample], seed: int = 0, prompts: str = "default", mapper: Mapper = in_process
 ) -> Outcome[Retrieval]:
-    """`samples` are the same sets in each index."""
+    """Measure `samples`, the same sets in each index, on `mapper`, with `prompts` and a resampling `seed`."""
     first = samples[0]
     if prompts not in PROMPTS:
         raise unknown("prompts", prompts, PROMPTS)

@@ -29,7 +29,7 @@ class Outcome(Generic[Findings]):
 
 @dataclass(frozen=True)
 class Studied:
-    """Which data a figure comes from. `index` is the name that tables give it."""
+    """A description of the data behind a figure. `index` is the name that tables give it."""
 
     index: str
     uri: str
@@ -71,7 +71,7 @@ class Sample:
         return np.where(np.eye(len(self.ids), dtype=bool), 0.0, np.nan)
 
     def batches(self, size: int) -> list[range]:
-        """The sets' positions, cut into tasks."""
+        """The sets' positions, cut into tasks of `size`."""
         positions = range(len(self.ids))
         return [positions[start : start + size] for start in positions[::size]]
 
@@ -146,6 +146,7 @@ def mismatch_notes(samples: Sequence[Sample]) -> list[str]:
 
 
 def projection_notes(samples: Sequence[Sample]) -> list[str]:
+    """A note for each of `samples` whose figures may be in-sample."""
     return [
         f"{sample.name} uses a fitted projection. For apps that it was fitted on, figures from distances "
         "or L_u are in-sample, and may be better than new apps would get."

@@ -43,7 +43,7 @@ _Floats = NDArray[np.float32]
 
 
 class Codes(NamedTuple):
-    """Coded screens.
+    """Screens quantised to one byte a dimension.
 
     `words` is (screens, padded dim / 4) int32, each four signed bytes. `measures` is (screens, 4) float32.
     """
@@ -64,14 +64,14 @@ class Panels(NamedTuple):
 
 
 def centre_of(vectors: Vectors) -> _Floats:
-    """(dim,) float32, near the middle of the screens. Any point in the unit ball gives valid floors."""
+    """(dim,) float32, near the middle of `vectors`. Any point in the unit ball gives valid floors."""
     sample = vectors[:: len(vectors) // _CENTRE_SAMPLE + 1]
     usable = abs(np.einsum("ij,ij->i", sample, sample) - 1) <= _UNIT_TOLERANCE
     return np.asarray(sample[usable].sum(axis=0) / np.float32(max(1, usable.sum())))
 
 
 def encode(vectors: Vectors, centre: _Floats, screens: NDArray[np.int64] | None = None) -> Codes:
-    """The codes of all `vectors`, or of the rows `screens`, in that order."""
+    """The codes, relative to `centre`, of all `vectors`, or of the rows `screens` in that order."""
     screens = np.arange(len(vectors)) if screens is None else screens
     width = padded(vectors.shape[1])
     if width > _MAX_DIM:
@@ -86,7 +86,7 @@ def encode(vectors: Vectors, centre: _Floats, screens: NDArray[np.int64] | None 
 
 
 def as_panels(codes: Codes) -> Panels:
-    """The layout that one side of `fill_floors` needs."""
+    """The `codes` in the layout that the columns of `fill_floors` need."""
     screens, depth = codes.words.shape
     width = padded(screens + 1)
     unsigned = np.zeros((width, depth), np.int32)
@@ -127,7 +127,7 @@ def _encode(
 
 @compiled
 def _turn(point: _Floats, turned: _Floats) -> None:
-    """One stage of the Walsh-Hadamard transform: it keeps angles, and stretches by the root of 2."""
+    """One stage of the Walsh-Hadamard transform: it keeps angles, and scales by the root of 2."""
     half = len(point) // 2
     for k in range(half):  # Unsigned indices spare Numba its test for negative ones.
         a, b = point[k], point[np.uint64(half + k)]
@@ -170,7 +170,7 @@ def squared_distance(a: _Floats, b: _Floats) -> float:
 def fill_floors(
     costs: NDArray[np.int32], scale: float, codes: Codes, start: int, rows: int, panels: Panels
 ) -> None:
-    """Sets `costs[i, j]` to at most `scale` times the cost from screen `start + i` to lane `j`."""
+    """Sets `rows` of `costs[i, j]` to at most `scale` times the cost of `codes[start + i]` to `panels[j]`."""
     depth, width = codes.words.shape[1], costs.shape[1]
     last = start + rows - 1
     for column in range(0, width, LANES):

@@ -39,7 +39,7 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
 
 
 def aligned(length: int, dtype: type[Scalar]) -> NDArray[Scalar]:
-    """(length,) uninitialised, starting on a cache line so that no vector load straddles two."""
+    """(`length`,) uninitialised `dtype`, starting on a cache line so that no vector load straddles two."""
     size = length * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE

@@ -35,7 +35,7 @@ _MOST_BITS = 40 * _BITS_PER_HALVING
 
 @compiled
 def guess_potentials(net: Network, rows: int, columns: int, rounds: int) -> None:
-    """Sets the columns' potentials by some rounds of Sinkhorn's scaling, and spare lanes' to `-FAR`."""
+    """Sets the columns' potentials in `net` by `rounds` of Sinkhorn's scaling; spare lanes' to `-FAR`."""
     depth = _start_from_cheapest(net, rows, columns)
     if rounds == 0:
         return
@@ -51,7 +51,7 @@ def guess_potentials(net: Network, rows: int, columns: int, rounds: int) -> None
 
 @compiled
 def dual_bound(net: Network, rows: int, columns: int) -> float:
-    """At most the optimal cost, by weak duality: the worth of potentials that no cell undercuts."""
+    """A lower bound on the optimal cost of `net`, by weak duality: the value of feasible potentials."""
     width = net.costs.shape[1]
     worth = 0.0
     for row in range(rows):
@@ -94,7 +94,7 @@ def _set_affinities(net: Network, rows: int, columns: int, bits_per_cost: float)
 
 @compiled
 def _balance(net: Network, rows: int, columns: int, rounds: int) -> None:
-    """Finds each column's pull, such that rows which share out by affinity times pull meet its demand."""
+    """Finds Sinkhorn's column scalings, `pull`, with which the rows' shares meet each column's demand."""
     width = net.costs.shape[1]
     for column in range(0, columns, LANES):
         demand = convert(load(net.mass, column), np.float32)

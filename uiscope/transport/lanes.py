@@ -28,6 +28,8 @@ def padded(count: int) -> int:
 
 
 class _LanesType(types.Type):
+    """Numba's type for a SIMD value."""
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
@@ -35,6 +37,8 @@ class _LanesType(types.Type):
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
+    """The representation of a SIMD value in LLVM, as a vector."""
+
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
 
@@ -104,7 +108,7 @@ def load(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> 
 
 @_instruction(lambda array, index, value: types.none)
 def store(context: Any, builder: Any, signature: Any, array: Any, index: Any, value: Any) -> Any:
-    """`store(array, index, lanes)` is the reverse of `load`."""
+    """`store(array, index, value)` is the reverse of `load`."""
     value = _spread(context, builder, value, signature.args[2], _LanesType(signature.args[0].dtype))
     builder.store(value, _address(context, builder, signature, array, index), align=1)
     return context.get_dummy_value()
@@ -121,7 +125,7 @@ def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any)
 
 @_instruction(lambda value: _LanesType(types.unliteral(value)))
 def full(context: Any, builder: Any, signature: Any, value: Any) -> Any:
-    """`full(number)` has it in every lane."""
+    """`full(value)` has that number in every lane."""
     return _spread(context, builder, value, signature.args[0], signature.return_type)
 
 

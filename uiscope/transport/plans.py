@@ -12,7 +12,7 @@ from uiscope.transport.sets import Vectors, check_dimensions, shares, unit_rows
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The cells that carry mass, by row and then column. Each array is (cells,).
+    """A transport plan: the cells that carry mass, by row and then column. Each array is (cells,).
 
     `rows` and `columns` are int64 screens of the first and second set. `mass` is float64 with sum 1,
     `cost` is float64 in [0, 2], and `distance` is their dot product.

@@ -24,7 +24,7 @@ _LEAST_BATCH = 8
 
 @dataclass(frozen=True, eq=False)
 class Nearest:
-    """`indices` is (at most k,) int64 and `distances` float64, ascending. `solved` counts exact solves."""
+    """The nearest sets: `indices` and ascending `distances`, (at most k,). `solved` counts exact solves."""
 
     indices: NDArray[np.int64]
     distances: NDArray[np.float64]
@@ -53,8 +53,8 @@ def nearest(
 ) -> Nearest:
     """The `k` sets among `candidates` that are nearest to `query`, exactly; ties go to the lower index.
 
-    `query` is (screens, dim), and `weights` and `flow` are as in `optimal_plan`. `groups` has an integer for
-    each candidate, and only a group's nearest member can be a result. Threads may call this at once.
+    `query` is (screens, dim), `sketch` is that of `sets`, and `weights` and `flow` are as in `optimal_plan`.
+    Of candidates with one integer in `groups`, only the nearest can be a result. It is thread-safe.
     """
     query, candidates = unit_rows(query), sets.checked(candidates)
     sent = shares(weights, len(query))

@@ -18,7 +18,7 @@ MAX_SCREENS = 5000
 
 @dataclass(frozen=True, eq=False)
 class PackedSets:
-    """Set `i` is `vectors[offsets[i]:offsets[i + 1]]`.
+    """Many sets of vectors in one array: set `i` is `vectors[offsets[i]:offsets[i + 1]]`.
 
     `vectors` is (screens, dim) float32 with unit rows, and may be read-only or memory-mapped.
     `offsets` is (sets + 1,) int64, rising from 0 to screens.
@@ -71,7 +71,7 @@ class PackedSets:
 
 
 def check_size(screens: int) -> None:
-    """Refuses a set that is empty or past the limit."""
+    """Refuses a set of so many `screens` if it is empty or past the limit."""
     if screens == 0:
         raise InputError("A set with no screens cannot be compared.")
     if screens > MAX_SCREENS:
@@ -79,7 +79,7 @@ def check_size(screens: int) -> None:
 
 
 def check_dimensions(a: Vectors, b: Vectors) -> None:
-    """Refuses vectors from different spaces."""
+    """Refuses `a` and `b` if their vectors differ in dimension."""
     if a.shape[1] != b.shape[1]:
         raise InputError(f"Vectors of {a.shape[1]} and {b.shape[1]} dimensions cannot be compared.")
 

@@ -12,6 +12,7 @@ So there are no parents or threads to follow. A pivot is a few passes of SIMD ar
 
 Costs and masses are integers, so nothing is rounded. No subset of the masses may balance (see `_perturb`):
 every pivot then lowers the total cost, and the method ends at the optimum with no cap on iterations.
+Functions work on the first `rows` and `columns` of `net`.
 """
 
 from typing import NamedTuple, Self
@@ -44,7 +45,7 @@ _MOST_INT32, _MOST_INT64 = (1 << 31) - 1, (1 << 63) - 1
 
 
 class Network(NamedTuple):
-    """Room for one problem at a time. Column `j` is node `j`, and row `i` is node `width + i`."""
+    """The simplex's arrays, for one problem at a time. Column `j` is node `j`, and row `i` is `width + i`."""
 
     costs: NDArray[np.int32]  # (most rows, width), where width is in whole lanes
     mass: NDArray[np.int64]  # by node
@@ -62,6 +63,7 @@ class Network(NamedTuple):
 
     @classmethod
     def with_room(cls, rows: int, width: int) -> Self:
+        """Uninitialised arrays for up to `rows` rows and `width` columns, in whole lanes."""
         nodes = width + padded(rows)
         return cls(
             costs=aligned(rows * width, np.int32).reshape(rows, width),
@@ -88,7 +90,7 @@ def cost_scale(rows: int, columns: int) -> float:
 
 @compiled
 def _perturb(net: Network, rows: int, columns: int) -> None:
-    """Gives each row a crumb more, all bound for the last column, so that only the whole balances."""
+    """Adds one unit to each row and their sum to the last column, so that no subset of masses balances."""
     width = net.costs.shape[1]
     for column in range(columns):
         net.mass[column] *= _GRAIN
@@ -185,7 +187,7 @@ def cheapest_reach(net: Network, start: int, stop: int, column: int) -> Lanes:
 
 @compiled
 def best_cell(net: Network, start: int, stop: int, columns: int) -> tuple[int, int, int]:
-    """The reduced cost, row and column of the best cell in rows `start` to `stop`; 0 if none would gain."""
+    """The least reduced cost in rows `start` to `stop`, with its row and column; 0 if none is negative."""
     width = net.costs.shape[1]
     best, best_start = full(np.int32(0)), full(np.int32(0))
     for column in range(0, columns, LANES):
@@ -205,7 +207,7 @@ def best_cell(net: Network, start: int, stop: int, columns: int) -> tuple[int, i
 
 @compiled
 def pivot(net: Network, rows: int, columns: int, reduced_cost: int, row: int, column: int) -> None:
-    """Sends all that can go through the cell, and swaps it for the edge that runs dry."""
+    """Brings the cell at `row`, `column`, of negative `reduced_cost`, into the basis; one edge leaves."""
     width, edges = net.costs.shape[1], rows + columns - 1
     at_row, at_column = net.visit[width + row], net.visit[column]
     moved = _bottleneck(net, edges, at_row, at_column)
@@ -240,7 +242,7 @@ def _bottleneck(net: Network, edges: int, at_row: int, at_column: int) -> int:
 
 @compiled
 def _send_round(net: Network, edges: int, at_row: int, at_column: int, moved: int) -> int:
-    """Sends `moved` through the tree from the column back to the row. Returns the edge that runs dry."""
+    """Sends `moved` through the tree from the column back to the row. Returns the leaving edge."""
     dry = 0
     for edge in range(0, edges, LANES):
         forth, back, flow = load(net.forth, edge), load(net.back, edge), load(net.flow, edge)

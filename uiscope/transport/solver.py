@@ -46,6 +46,7 @@ class Query(NamedTuple):
 
     @classmethod
     def of(cls, vectors: Vectors, codes: Codes, weights: NDArray[np.float64], flow: bool = False) -> Self:
+        """The query of `vectors`, with their `codes` and `weights`. `flow` is as in `optimal_plan`."""
         least_room = float(weights.max()) if flow else 0.0
         return cls(read_only(vectors), as_panels(codes), read_only(weights), least_room)
 
@@ -74,6 +75,7 @@ class Targets(NamedTuple):
         sizes: NDArray[np.int64],
         weights: NDArray[np.float64] = _EQUAL_WEIGHTS,
     ) -> Self:
+        """The targets with these fields, as the array types that the kernels are compiled for."""
         places = (read_only(np.asarray(array, np.int64)) for array in (vector_starts, code_starts, sizes))
         return cls._make((read_only(vectors), codes, *places, read_only(weights)))
 
@@ -89,17 +91,17 @@ class Cells(NamedTuple):
 
 
 def distances(query: Query, targets: Targets, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
-    """(chosen,) float64: the exact distance to each chosen target."""
+    """(chosen,) float64: the exact distance from `query` to each of the `chosen` `targets`."""
     return _run(_network(query, targets, chosen), query, targets, chosen, exact=True)
 
 
 def lower_bounds(query: Query, targets: Targets, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
-    """(chosen,) float64: at most the distance to each chosen target, from the codes alone."""
+    """(chosen,) float64: at most the distance from `query` to the `chosen` `targets`, from codes alone."""
     return _run(_network(query, targets, chosen), query, targets, chosen, exact=False)
 
 
 def optimal_cells(query: Query, targets: Targets, target: int) -> Cells:
-    """The optimal plan to one target."""
+    """The optimal plan from `query` to the set numbered `target` among `targets`."""
     chosen = np.array([target], np.int64)
     net = _network(query, targets, chosen)
     (distance,) = _run(net, query, targets, chosen, exact=True)
@@ -137,7 +139,7 @@ def _run(
 
 
 class _Pair(NamedTuple):
-    """What true costs are computed from, and what makes them whole numbers."""
+    """Two sets' vectors, for true costs, and the scale that makes those costs whole numbers."""
 
     row_vectors: Vectors
     column_vectors: Vectors
@@ -145,7 +147,7 @@ class _Pair(NamedTuple):
 
 
 class _Demand(NamedTuple):
-    """All that masses need of a `Query`."""
+    """The part of a query that sets the masses."""
 
     weights: NDArray[np.float64]
     least_room: float

@@ -22,7 +22,7 @@ _SAMPLE_COLUMNS = r"(category|index|point_of_regard)_.*|stimulus|trial|participa
 
 
 def read_events(path: Path) -> Log:
-    """A preamble, then rows of several kinds mixed together: one per eye and event, timed in microseconds."""
+    """Read the event export `path`: a preamble, then a row per eye and event, timed in microseconds."""
     required = ["event_type", "trial", "start", "duration", "location_x", "location_y"]
     events = Sheet.of(read_table(path, required, keep=lambda cells: _EVENT_ROW.match(cells[0])))
     sheet = events.take(row for row, kind in enumerate(events.keywords("event_type")) if kind != "userevent")
@@ -49,7 +49,7 @@ def read_events(path: Path) -> Log:
 
 
 def read_statistics(path: Path) -> Log:
-    """Event Statistics: a row per eye and event."""
+    """Read the Event Statistics export `path`: a row per eye and event."""
     x, y = "fixation_position_x_[px]", "fixation_position_y_[px]"
     start, duration = "event_start_trial_time_[ms]", "event_duration_[ms]"
     sheet = Sheet.of(read_table(path, [x, y, start, duration]))
@@ -62,7 +62,7 @@ def read_statistics(path: Path) -> Log:
 
 
 def read_samples(path: Path) -> Log:
-    """Raw data: a row per sample. A fixation lies at the mean of its samples."""
+    """Read the raw data export `path`: a row per sample. A fixation lies at the mean of its samples."""
     sheet = Sheet.of(read_table(path, ["recordingtime_[ms]"], _SAMPLE_COLUMNS))
     category = sheet.need("Category Binocular, Right or Left", "category_binocular", "category_(right|left)")
     eye = category.removeprefix("category_")

@@ -25,13 +25,14 @@ class Area:
 
 
 def parse_size(text: str) -> Size:
+    """The width and height in `text`, such as "1920x1080"."""
     if not (match := _SIZE.fullmatch(text.strip())):
         raise InputError(f'Write the size "{text}" as WIDTHxHEIGHT in pixels, such as 1920x1080.')
     return int(match[1]), int(match[2])
 
 
 def place(image: Size, screen: Size, placement: str) -> Area:
-    """Where an image lay on the monitor.
+    """Where an image of the size `image` lay on a monitor of the size `screen`, under `placement`.
 
     `fit` scales it to fit, `actual` keeps its size and `fill` stretches it. `WxH` is a given size. All are
     centred, except `WxH+LEFT+TOP`.
@@ -53,7 +54,7 @@ def place(image: Size, screen: Size, placement: str) -> Area:
 
 
 def pixels_per_degree(screen: Size, diagonal_inches: float, distance_cm: float) -> float:
-    """The monitor pixels that one visual degree spans at the monitor's centre."""
+    """The pixels in one degree, at the centre of a `screen` of `diagonal_inches`, from `distance_cm`."""
     if not (0 < diagonal_inches < math.inf and 0 < distance_cm < math.inf):
         raise InputError("The monitor's diagonal and distance must be numbers above 0.")
     pixels_per_cm = math.hypot(*screen) / (diagonal_inches * 2.54)

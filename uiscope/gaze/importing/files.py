@@ -14,7 +14,7 @@ Named = TypeVar("Named")
 
 
 class Names(Generic[Named]):
-    """Things by file name. A lookup forgives case, leading folders and a changed or missing suffix."""
+    """A lookup by file name that ignores case, leading folders and a changed or missing suffix."""
 
     def __init__(self, named: Iterable[tuple[str, Named]] = ()) -> None:
         self.named = dict(named)
@@ -23,6 +23,7 @@ class Names(Generic[Named]):
             self._by_stem.setdefault(_stem(_folded(name)), []).append(name)
 
     def find(self, name: str) -> Named | None:
+        """The best match for `name`, or None. A name that fits two equally well is refused."""
         if name in self.named:
             return self.named[name]
         wanted = _folded(name)
@@ -54,7 +55,7 @@ def _folders_agree(a: PurePosixPath, b: PurePosixPath) -> bool:
 
 
 def visible_files(folder: Path, suffixes: Iterable[str], pattern: str = "**/*") -> list[Path]:
-    """Sorted, and without hidden files such as the `._` twins in archives made on a Mac."""
+    """The files in `folder` that match `pattern` and `suffixes`, sorted, and without hidden ones."""
     wanted = set(suffixes)
     return sorted(
         path
@@ -66,7 +67,7 @@ def visible_files(folder: Path, suffixes: Iterable[str], pattern: str = "**/*") 
 
 
 def images_in(place: Path | None, pattern: str = "**/*") -> Files:
-    """The images below a folder, by their paths within it; or one file; or none."""
+    """The images in the folder `place` that match `pattern`, by relative path; or one file; or none."""
     if place is None:
         return Names()
     if place.is_file():

@@ -18,7 +18,7 @@ _LATEST_FIRST_FIXATION_S = 10
 
 
 def read(path: Path) -> Log:
-    """Fixation centres (FPOG), which are fractions of the monitor. The file's name is the participant's."""
+    """The fixation centres (FPOG) in `path`, as fractions of the monitor. Its name is the participant's."""
     required = ["fpogx", "fpogy", "fpogs", "fpogd", "fpogid", "fpogv"]
     sheet = Sheet.of(read_table(path, required, f"media_name|{_ANALYSIS_TIME}"))
     media = sheet.find("media_name")
@@ -53,5 +53,5 @@ def _seconds_since_onset(sheet: Sheet, media: str | None) -> NDArray[np.float64]
 
 
 def repeats_another_export(path: Path) -> bool:
-    """Gazepoint writes each recording twice; the samples add nothing to the fixations beside them."""
+    """Whether `path` holds the samples of a recording whose fixations lie beside it."""
     return "_all_gaze" in path.name and path.with_name(path.name.replace("_all_gaze", "_fixations")).is_file()

@@ -33,7 +33,7 @@ _MOST_COLOUR_IN_A_MAP = 16
 
 @dataclass(frozen=True)
 class Options:
-    """What the files do not say.
+    """What a user says about a study that its files do not.
 
     `pixels_per_degree` counts the monitor's pixels if its size is known, and the image's otherwise.
     `placement` is one of `display.place`'s. `seconds` keeps the fixations that start that soon after onset.
@@ -51,7 +51,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Imported:
-    """`fixations` were kept. `outside`, `late`, `invalid` and `without_image` count those dropped."""
+    """What an import kept. `outside`, `late`, `invalid` and `without_image` count dropped fixations."""
 
     formats: list[str]
     images: int
@@ -68,7 +68,7 @@ class Imported:
 
 
 def import_study(paths: Sequence[Path], out: Path, options: Options) -> Imported:
-    """Read `paths`, one folder or several logs, into the data set `out`. A failure leaves it as it was."""
+    """Read `paths`, a folder or some logs, into the data set `out` with `options`, wholly or not at all."""
     for name, value in (("Pixels per degree", options.pixels_per_degree), ("Seconds", options.seconds)):
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name} must be a number above 0, not {value:g}.")
@@ -80,6 +80,8 @@ def import_study(paths: Sequence[Path], out: Path, options: Options) -> Imported
 
 
 class _Import:
+    """One import of `source` into the empty `folder`, which counts what it drops."""
+
     def __init__(self, source: Source, options: Options, folder: Path) -> None:
         self._source, self._options, self._folder = source, options, folder
         # The release's maps of a time window are already cut to it. Any other map is of the whole viewing.

@@ -26,7 +26,7 @@ _UEYES_COLUMNS = {"category": "type", "train/test": "split"}
 
 
 def find_source(paths: Sequence[Path], images: Path | None, seconds: float | None) -> Source:
-    """Read one folder, or any number of logs. `images` overrides where the images are looked for."""
+    """Read `paths`, a folder or some logs. `images` says where those are; `seconds` picks UEyes' maps."""
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"No folder or file {missing[0]}.")
     if all(path.is_file() for path in paths):

@@ -22,10 +22,11 @@ _READERS: dict[str, Callable[[Path], Log]] = {
 
 
 class NotALog(InputError):
-    """The file is no table of fixations that we know."""
+    """The error for a file that is no known table of fixations."""
 
 
 def read_log(path: Path) -> Log:
+    """The fixations in `path`, read by the reader that its headers call for."""
     try:
         head = column_name(opening_text(path))
     except OSError as error:

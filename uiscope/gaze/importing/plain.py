@@ -18,7 +18,7 @@ _IMAGE_COLUMN = ("image", "stimulus", "(image|file)_?name", "file", "screen")
 
 
 def read_fixations(table: Table) -> Log:
-    """Columns `x` and `y` in pixels, and optionally `image`, `participant`, `start_ms` and `duration_ms`."""
+    """Read a `table` of `x`, `y` in pixels, and maybe `image`, `participant`, `start_ms`, `duration_ms`."""
     sheet = Sheet.of(table)
 
     def milliseconds(name: str) -> str | None:
@@ -42,7 +42,7 @@ def read_fixations(table: Table) -> Log:
 def read_columns(
     path: Path, images: Files, key: str = "image"
 ) -> tuple[dict[Path, dict[str, str]], list[Skipped]]:
-    """Each image's other columns, and the rows about images that are not there."""
+    """The cells in `path` for each of `images`, named in the column `key`; and the rows that fit none."""
     table = read_table(path, [key])
     columns: dict[Path, dict[str, str]] = {}
     unmatched = []

@@ -14,7 +14,7 @@ from uiscope.gaze.importing.source import Log, Units, Viewing
 
 
 def read_mat(path: Path) -> Log:
-    """`gaze` holds one record per participant, whose `fixations` are (n, 2) as x, y."""
+    """Read `path`, whose `gaze` has a record per participant, with `fixations` (n, 2) as x, y."""
     try:
         records = loadmat(path, variable_names=["gaze"])["gaze"].ravel()
         parts = [_from_one(record["fixations"], str(number)) for number, record in enumerate(records, 1)]
@@ -24,7 +24,7 @@ def read_mat(path: Path) -> Log:
 
 
 def read_json(path: Path) -> Log:
-    """Each annotation is one participant's `fixations`, (n, 2) as row, column."""
+    """Read `path`, where each annotation is one participant's `fixations`, (n, 2) as row, column."""
     try:
         release = json.loads(path.read_bytes())
         names = {image["id"]: image["file_name"] for image in release["images"]}

@@ -22,35 +22,40 @@ class Sheet:
 
     @classmethod
     def of(cls, table: Table) -> "Sheet":
+        """All the rows of `table`."""
         return cls(table, list(range(len(table))))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def find(self, *patterns: str) -> str | None:
-        """The column that matches the earliest pattern."""
+        """The column that matches the earliest of `patterns`, or None."""
         matches = (name for pattern in patterns for name in self.table.columns if re.fullmatch(pattern, name))
         return next(matches, None)
 
     def need(self, label: str, *patterns: str) -> str:
+        """The column that `find` gives for `patterns`, or an error that calls it `label`."""
         if column := self.find(*patterns):
             return column
         raise InputError(f'{self.table.source} has no column "{label}".')
 
     def take(self, rows: Iterable[int]) -> "Sheet":
+        """Only these `rows`, counted within this view."""
         return replace(self, rows=[self.rows[row] for row in rows])
 
     def where(self, column: str, *values: str) -> "Sheet":
+        """The rows whose `column` has one of the lower-case `values`."""
         return self.take(row for row, cell in enumerate(self.keywords(column)) if cell in values)
 
     def text(self, column: str | None, default: str = "") -> list[str]:
+        """The cells of `column`, or `default` for each row if that is None."""
         if column is None:
             return [default] * len(self)
         cells = self.table.columns[column]
         return [cells[row] for row in self.rows]
 
     def people(self, column: str | None, default: str = "") -> list[str]:
-        """`text`, with one spelling for each name."""
+        """`text(column, default)`, with one spelling for each name."""
         names = self.text(column, default)
         usual = usual_spellings(names)
         return [usual[name] for name in names]
@@ -61,7 +66,7 @@ class Sheet:
         return [keys[cell] for cell in self.text(column)]
 
     def stated(self, *labels: str) -> str:
-        """The value of a `Label: value` line above the header, or ""."""
+        """The value of a `Label: value` line above the header, for any of `labels`; or ""."""
         for first, *others in filter(None, self.table.above):
             label, colon, value = first.partition(":")
             if colon and label.casefold() in labels:
@@ -69,7 +74,7 @@ class Sheet:
         return ""
 
     def numbers(self, column: str | None) -> NDArray[np.float64]:
-        """NaN where the column or a value is missing."""
+        """The `column` as floats: NaN where it or a value is missing."""
         if column is None:
             return np.full(len(self), np.nan)
         cells = ["" if cell.casefold() in _MISSING else cell for cell in self.text(column)]

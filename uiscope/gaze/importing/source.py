@@ -14,6 +14,8 @@ from uiscope.gaze.importing.files import Files, Names
 
 
 class Units(Enum):
+    """What a log's x and y measure."""
+
     IMAGE_PIXELS = auto()
     IMAGE_FRACTIONS = auto()
     MEDIA_PIXELS = auto()  # from the image's corner, at the size of its viewing's `area` if there is one
@@ -42,6 +44,8 @@ class Log:
     invalid: int = 0
 
     def renamed(self, new_name: Callable[[str], str]) -> "Log":
+        """The same log, with `new_name` applied to each participant."""
+
         def rename(fixations: Fixations) -> Fixations:
             return replace(fixations, participant=np.array([*map(new_name, fixations.participant)], object))
 
@@ -50,13 +54,15 @@ class Log:
 
 @dataclass(frozen=True)
 class Skipped:
+    """A file, row or image that the import left out."""
+
     name: str
     reason: str
 
 
 @dataclass(frozen=True)
 class Source:
-    """A study. `screen` and `pixels_per_degree` are its layout's, unless the user gives others."""
+    """A study's images, logs and maps as found, with the `screen` and degree that its layout implies."""
 
     layout: str
     images: Files
@@ -69,7 +75,7 @@ class Source:
 
 
 def groups(*keys: Sequence[object]) -> list[NDArray[np.intp]]:
-    """The rows that agree in every key, in order of first appearance."""
+    """The rows that agree in all `keys`, which are columns, in order of first appearance."""
     rows: dict[tuple[object, ...], list[int]] = {}
     for row, key in enumerate(zip(*keys, strict=True)):
         rows.setdefault(key, []).append(row)
@@ -94,5 +100,5 @@ def since_onset(
 
 
 def log_of(format: str, stimuli: Sequence[str], fixations: Fixations, units: Units) -> Log:
-    """Split a file's fixations by the stimulus that each was on."""
+    """A log in `format` of `fixations` in `units`, split by `stimuli`, which name each one's image."""
     return Log(format, [Viewing(stimuli[rows[0]], fixations[rows], units) for rows in groups(stimuli)])

@@ -26,7 +26,7 @@ _SNAPSHOT = re.compile(r"mapped_eye_movement_type_\[(.+)\]")
 
 
 def read_pro_lab(path: Path) -> Log:
-    """A row per sample and sensor, each repeating its fixation's position.
+    """Read the export `path`: a row per sample and sensor, each repeating its fixation's position.
 
     Glasses recordings are read in the coordinates of the snapshots that they were mapped onto, if any.
     """
@@ -40,6 +40,8 @@ def read_pro_lab(path: Path) -> Log:
 
 
 class _Samples:
+    """An export's rows, with the participant, recording, stimulus and time of each."""
+
     def __init__(self, sheet: Sheet, media: str | None, default_participant: str) -> None:
         self._sheet = sheet
         self._stimuli = sheet.text(media)

@@ -18,12 +18,12 @@ _BLUR_SIGMA, _BLUR_TAPS = 9, 37
 
 
 def shrink(pixels: Pixels) -> Pixels:
-    """(h, w, 3) uint8, no larger than the size that the model works at."""
+    """The (h, w, 3) uint8 `pixels`, no larger than the size that the model works at."""
     return limited(pixels, LONG_SIDE)
 
 
 def predict(pixels: Pixels) -> Plane:
-    """Saliency of (h, w, 3) uint8 sRGB: float32 in [0, 1], 400 cells along a screen, zeros if blank."""
+    """Saliency of (h, w, 3) sRGB `pixels`: float32 in [0, 1], 400 cells along a screen, zeros if blank."""
     pixels = shrink(pixels)
     if screenful(pixels.shape) < LONG_SIDE:
         pixels = stretch(pixels, scaled(pixels.shape, LONG_SIDE))
@@ -41,7 +41,7 @@ def predict(pixels: Pixels) -> Plane:
 
 
 def surrounded(boolean_map: Pixels) -> Pixels:
-    """The ones of an (h, w) uint8 map of zeros and ones that no 8-connected path joins to its border."""
+    """The ones of an (h, w) uint8 `boolean_map` that no 8-connected path of ones joins to its border."""
     framed = cv2.copyMakeBorder(boolean_map, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1)
     cv2.floodFill(framed, None, (0, 0), 0, flags=8)
     return framed[1:-1, 1:-1]

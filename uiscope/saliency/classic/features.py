@@ -42,12 +42,12 @@ class Level:
 
 
 def shrink(pixels: Pixels) -> Pixels:
-    """(h, w, 3) uint8 at the size that the pyramid starts from."""
+    """The (h, w, 3) uint8 `pixels` at the size that the pyramid starts from."""
     return limited(pixels, LONG_SIDE)
 
 
 def pyramid(pixels: Pixels, depth: int) -> dict[int, Level]:
-    """Levels 1 to `depth` of (h, w, 3) uint8 sRGB. Level n is 2**n times smaller than the image."""
+    """Levels 1 to `depth` of (h, w, 3) uint8 sRGB `pixels`. Level n is 2**n times smaller than the image."""
     red, green, blue = cv2.split(pixels)
     stack = cv2.merge([red, green, blue, np.maximum(np.maximum(red, green), blue)]) / np.float32(255)
     levels = {}
@@ -58,19 +58,19 @@ def pyramid(pixels: Pixels, depth: int) -> dict[int, Level]:
 
 
 def intensity(level: Level) -> list[Plane]:
-    """The brightest of red, green and blue."""
+    """The brightest of a `level`'s red, green and blue."""
     return [level.intensity]
 
 
 def opponent_colours(level: Level) -> list[Plane]:
-    """Blue against yellow and red against green, relative to intensity."""
+    """A `level`'s blue against yellow and red against green, relative to intensity."""
     red, green, blue = np.moveaxis(level.rgb, 2, 0)
     light = np.maximum(level.intensity, np.finfo(np.float32).tiny)
     return [np.abs(blue - np.minimum(red, green)) / light, np.abs(red - green) / light]
 
 
 def dkl_colours(level: Level) -> list[Plane]:
-    """Luminance, L - M and S - (L + M): the axes of Derrington, Krauskopf and Lennie (1984)."""
+    """A `level`'s luminance, L - M and S - (L + M): the axes of Derrington, Krauskopf and Lennie (1984)."""
     long, middle, short = _GREY
     norm = np.hypot(long, middle)
     axes = np.array([[1, 1, 0], [norm / long, -norm / middle, 0], [-1, -1, (long + middle) / short]])
@@ -79,7 +79,7 @@ def dkl_colours(level: Level) -> list[Plane]:
 
 
 def orientations(level: Level) -> list[Plane]:
-    """Gabor energy of the intensity at 0, 45, 90 and 135 degrees."""
+    """Gabor energy of a `level`'s intensity at 0, 45, 90 and 135 degrees."""
 
     def response(angle: int, phase: int) -> Plane:
         kernel = _gabor(angle, phase)

@@ -20,7 +20,7 @@ _BLUR = 0.02
 
 
 def predict(pixels: Pixels) -> Plane:
-    """Saliency of (h, w, 3) uint8 sRGB: float32 in [0, 1], 32 cells along a screen, zeros if blank."""
+    """Saliency of (h, w, 3) sRGB `pixels`: float32 in [0, 1], 32 cells along a screen, zeros if blank."""
     pixels = shrink(pixels)
     shape = scaled(pixels.shape, _MAP_LONG_SIDE)
     levels = features.pyramid(pixels, max(_LEVELS))
@@ -35,7 +35,7 @@ def predict(pixels: Pixels) -> Plane:
 
 
 def closeness_of_cells(shape: Shape) -> Plane:
-    """The Gaussian of the distance between every two cells of a map: (cells, cells) float32, row-major."""
+    """The Gaussian of the distance between each two cells of a map of `shape`: (cells, cells), row-major."""
     sigma = _REACH * (min(shape) + screenful(shape)) / 2
 
     def along(length: int) -> Plane:

@@ -20,7 +20,7 @@ _BLUR = 0.03
 
 
 def predict(pixels: Pixels) -> Plane:
-    """Saliency of (h, w, 3) uint8 sRGB: float32 in [0, 1], an eighth of `shrink`'s size, zeros if blank."""
+    """Saliency of (h, w, 3) sRGB `pixels`: float32 in [0, 1], an eighth of `shrink`'s size; 0 if blank."""
     pixels = shrink(pixels)
     shape = scaled(pixels.shape, round(screenful(pixels.shape) / _PIXELS_PER_CELL))
     levels = features.pyramid(pixels, _CENTRE_AND_SURROUND_LEVELS[-1][1])
@@ -36,7 +36,7 @@ def predict(pixels: Pixels) -> Plane:
 
 
 def promote_lone_peaks(plane: Plane) -> Plane:
-    """The paper's N operator: stretch to [0, 1], then weigh by (1 - m)², m being the mean local maximum.
+    """The paper's N operator: scale `plane` to [0, 1], then by (1 - m)², m being the mean local maximum.
 
     A map with a single peak keeps its full weight, and one with many equal peaks vanishes.
     """

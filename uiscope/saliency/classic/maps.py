@@ -11,7 +11,7 @@ _MASTER_BORDER = 4
 
 
 def resample(plane: Plane, shape: Shape) -> Plane:
-    """Bicubic resampling to (height, width), antialiased when shrinking."""
+    """Bicubic resampling of `plane` to `shape`, (height, width), antialiased when shrinking."""
     return np.asarray(Image.fromarray(plane).resize(shape[::-1], Image.Resampling.BICUBIC))
 
 
@@ -33,7 +33,7 @@ def fade_borders(plane: Plane, width: int) -> Plane:
 
 
 def finish(master: Plane, blur: float) -> Plane:
-    """The summed channels as a map in [0, 1]: borders faded, then blurred by `blur` of the long side."""
+    """The `master` map in [0, 1], with its borders faded, then blurred by `blur` of the long side."""
     sigma = blur * screenful(master.shape)
     taps = 2 * round(2 * sigma) + 1
     faded = fade_borders(master, _MASTER_BORDER)

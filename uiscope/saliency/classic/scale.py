@@ -18,13 +18,13 @@ def screenful(shape: tuple[int, ...]) -> float:
 
 
 def scaled(shape: tuple[int, ...], long_side: float) -> Shape:
-    """The (height, width) at which one screenful's long side is `long_side`."""
+    """An image's `shape`, (height, width), scaled so that one screenful's long side is `long_side`."""
     factor = long_side / screenful(shape)
     return max(1, int(shape[0] * factor + 0.5)), max(1, int(shape[1] * factor + 0.5))
 
 
 def limited(pixels: Pixels, long_side: int) -> Pixels:
-    """(h, w, 3) uint8 with a screenful of at most `long_side`. Doing it twice changes nothing more."""
+    """The `pixels` with a screenful of at most `long_side`. Doing it twice changes nothing more."""
     # Rounding the short side moves a screenful by up to half of `LONGEST_SCREEN`.
     if screenful(pixels.shape) <= long_side + LONGEST_SCREEN / 2:
         return pixels

@@ -12,14 +12,14 @@ from uiscope.saliency.architectures import RESNET_50, Backbone
 
 
 class SaliencyNetwork(nn.Module):
-    """A pretrained `encoder`, a `decoder` from its features to logits, and `priors` on position, if any."""
+    """A network of a pretrained `encoder`, a `decoder` to logits, and `priors` on position, if any."""
 
     encoder: nn.Module
     decoder: nn.Module
     priors: nn.Module
 
     def forward(self, pixels: Tensor) -> Tensor:
-        """(n, height, width, 3) uint8 to (n, h, w) logits."""
+        """(n, height, width, 3) uint8 `pixels` to (n, h, w) logits."""
         return self.decode(self.encoder(pixels))
 
     def decode(self, features: Tensor) -> Tensor:
@@ -27,7 +27,7 @@ class SaliencyNetwork(nn.Module):
         return self.decoder(features)[:, 0]
 
     def arrange(self, logits: Tensor, aspect: Tensor) -> Tensor:
-        """The last step, which sees a whole image's logits, (n, h, w), and its height / width, (n,)."""
+        """The last step, on whole images' `logits`, (n, h, w), and `aspect`, their height / width, (n,)."""
         return logits
 
     def drop_tracker_bias(self) -> None:
@@ -35,7 +35,7 @@ class SaliencyNetwork(nn.Module):
 
 
 class Standardise(nn.Module):
-    """(n, h, w, 3) uint8 to the (n, 3, h, w) floats that ImageNet models take."""
+    """A layer from (n, h, w, 3) uint8 pixels to the (n, 3, h, w) floats that ImageNet models take."""
 
     mean: Tensor
     deviation: Tensor
@@ -64,7 +64,7 @@ class DilatedResNet(nn.Module):
 
 
 def pretrained(backbone: Backbone, **options: Any) -> Any:
-    """The timm model with its pretrained weights and no classifier."""
+    """The timm model `backbone`, built with timm's `options`, pretrained and with no classifier."""
     model = timm.create_model(backbone.name, num_classes=0, **options)
     weights = load_file(backbone.weights())
     model.load_state_dict({name: weights[name] for name in model.state_dict()})
@@ -72,5 +72,5 @@ def pretrained(backbone: Backbone, **options: Any) -> Any:
 
 
 def convolution(inputs: int, outputs: int, size: int = 3, dilation: int = 1, bias: bool = True) -> nn.Conv2d:
-    """A convolution that keeps the height and width."""
+    """A convolution from `inputs` to `outputs` channels, with a kernel of `size`, that keeps the shape."""
     return nn.Conv2d(inputs, outputs, size, padding=dilation * (size // 2), dilation=dilation, bias=bias)

@@ -14,7 +14,7 @@ _CHANNELS = 384
 
 
 class Readout(SaliencyNetwork):
-    """The decoder scores content at 2 x 2 points a patch. `priors` are the numbers of `layout.arrange`."""
+    """The `default` network: it scores 2 x 2 points a patch, and `priors` feed `layout.arrange`."""
 
     priors: nn.ParameterDict
 
@@ -41,7 +41,7 @@ class Readout(SaliencyNetwork):
 
 
 class PatchFeatures(nn.Module):
-    """Three late blocks of DINOv2-small, each normalised: (n, 1152, height / 14, width / 14)."""
+    """An encoder of three late DINOv2-small blocks, each normalised: (n, 1152, height / 14, width / 14)."""
 
     def __init__(self) -> None:
         super().__init__()

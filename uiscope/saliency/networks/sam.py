@@ -37,7 +37,7 @@ class Sam(SaliencyNetwork):
 
 
 class AttentiveConvLstm(nn.Module):
-    """Looks at the same features several times, each time where its state so far directs it."""
+    """A ConvLSTM that reads the same features several times, attending by its state so far."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class AttentiveConvLstm(nn.Module):
         self.gates = convolution(2 * width, 4 * width)
 
     def forward(self, features: Tensor) -> Tensor:
-        """(n, width, h, w) to the last hidden state, of the same shape."""
+        """(n, width, h, w) `features` to the last hidden state, of the same shape."""
         keys = self.attend_features(features)
         hidden = cell = torch.zeros_like(features)
         for _ in range(_STEPS):

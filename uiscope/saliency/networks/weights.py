@@ -27,6 +27,7 @@ def untrained(card: Card) -> SaliencyNetwork:
 
 
 def load_network(checkpoint: Path) -> SaliencyNetwork:
+    """The network in `checkpoint`, in evaluation mode."""
     card = read_card(checkpoint)
     network, weights = untrained(card), load_file(checkpoint)
     expected = own_weights(network, card)
@@ -37,7 +38,7 @@ def load_network(checkpoint: Path) -> SaliencyNetwork:
 
 
 def own_weights(network: SaliencyNetwork, card: Card) -> dict[str, Tensor]:
-    """The weights that the hub does not have: the encoder's are among them only if training changed them."""
+    """The weights of `network` to store: the encoder's only if its `card` says that it was tuned."""
     weights = network.state_dict().items()
     return {name: value for name, value in weights if card.tuned_encoder or not name.startswith("encoder.")}
 

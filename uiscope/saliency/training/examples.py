@@ -16,7 +16,7 @@ from uiscope.saliency.framing import Canvases, as_density, compact_shape, shrink
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """`pixels` are the whole image on its canvas, (height, width, 3) uint8, and `aspect` its own.
+    """A training image: `pixels` at the network's input shape, (h, w, 3) uint8, and its own `aspect`.
 
     `density`, which sums to 1, and the counts of `fixations` are (h, w) float32 on the canvas's compact grid.
     """
@@ -28,6 +28,7 @@ class Example:
 
 
 def read_examples(stimuli: Sequence[Stimulus], canvases: Canvases) -> list[Example]:
+    """Each of `stimuli` at its input shape among `canvases`."""
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         return list(pool.map(partial(_example, canvases=canvases), stimuli))
 

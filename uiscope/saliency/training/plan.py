@@ -80,7 +80,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Start:
-    """A checkpoint with its digest, or neither for a new network."""
+    """The weights that training starts from: a checkpoint with its digest, or neither for a new network."""
 
     card: Card
     checkpoint: Path | None = None
@@ -89,7 +89,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Epoch:
-    """Mean losses. The held-out images are only watched: they steer nothing."""
+    """One epoch's mean losses. That of the held-out images is only reported."""
 
     epoch: int
     loss: float
@@ -98,7 +98,7 @@ class Epoch:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`trained_on` and `held_out` are image names. `resumed_after` counts the epochs of earlier attempts."""
+    """A finished run. `trained_on` and `held_out` name images; `resumed_after` counts earlier epochs."""
 
     checkpoint: Path
     architecture: str

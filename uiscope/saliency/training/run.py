@@ -26,7 +26,7 @@ _FINE_TUNING_RATE = 0.2  # of the rate for a new decoder
 
 
 def train(plan: Plan) -> Iterator[Epoch | Outcome]:
-    """Yields every epoch as it ends, then writes `plan.out` and yields the outcome.
+    """Run `plan`: yield every epoch as it ends, then write `plan.out` and yield the result.
 
     After an interruption, the same plan yields the epochs that it had finished and goes on from there.
     """

@@ -14,12 +14,14 @@ _HOLDOUT = 0.2
 
 @dataclass(frozen=True)
 class Split:
+    """A study's images for training, and those for testing."""
+
     train: list[Stimulus]
     held_out: list[Stimulus]
 
 
 def split(dataset: Dataset, card: Card, holdout: float | None, balance: str | None, seed: int) -> Split:
-    """Divide a study as `Plan` describes. No held-out picture was fitted, now or in the `card`'s stages."""
+    """Divide `dataset` by a plan's `holdout`, `balance` and `seed`. `card`'s images are not held out."""
     named = [stimulus.columns.get("split", "").casefold() for stimulus in dataset.stimuli]
     if holdout is None and balance is None and "train" in named:
         held = [name != "train" for name in named]

@@ -23,7 +23,7 @@ _FEATURE_CACHE_BYTES = 4 << 30
 
 
 class Trainer:
-    """Changes `network` in place. An epoch depends only on `state` and its number, so resuming is exact."""
+    """An optimiser of `network`, in place. An epoch depends only on `state` and its number."""
 
     def __init__(self, network: SaliencyNetwork, plan: Plan, rate: float, device: str) -> None:
         self._network = network.to(device).eval().requires_grad_(False)
@@ -40,7 +40,7 @@ class Trainer:
         self._cached_bytes = 0
 
     def train(self, examples: Sequence[Example], epoch: int) -> float:
-        """Run the epoch numbered `epoch`, from 0, and return its mean loss."""
+        """Run the epoch numbered `epoch`, from 0, on `examples`, and return its mean loss."""
         generator = np.random.default_rng([self._plan.seed, epoch])
         torch.manual_seed(int(generator.integers(1 << 32)))
         batches = self._batches([examples[row] for row in generator.permutation(len(examples))])
@@ -62,6 +62,7 @@ class Trainer:
 
     @torch.no_grad()
     def loss(self, examples: Sequence[Example]) -> float:
+        """The mean loss on `examples`, without learning from them."""
         return sum(self._summed_loss(batch).item() for batch in self._batches(examples)) / len(examples)
 
     def state(self) -> dict[str, Tensor]:
@@ -75,6 +76,7 @@ class Trainer:
 
     @torch.no_grad()
     def restore(self, state: dict[str, Tensor]) -> None:
+        """Go on from an earlier `state`."""
         for name, parameter in self._parameters.items():
             parameter.copy_(state[name])
             self._optimiser.state[parameter] = {
