@@ -3,7 +3,7 @@ import json
 import pytest
 
 from uiscope.errors import InputError
-from uiscope.gaze.boxes import Box, read_boxes
+from uiscope.gaze.boxes import ElementBox, read_boxes
 
 
 @pytest.fixture
@@ -30,14 +30,16 @@ def coco(bbox=(20, 40, 60, 80), category=1):
     ],
 )
 def test_every_form_gives_the_same_box(stimuli, put, name, text):
-    assert read_boxes(put(name, text), stimuli).by_image == {"a.png": [Box("Text button", 10, 20, 40, 60)]}
+    assert read_boxes(put(name, text), stimuli).by_image == {
+        "a.png": [ElementBox("Text button", 10, 20, 40, 60)]
+    }
 
 
 def test_boxes_are_cut_to_their_image_or_counted(stimuli, put):
     table = "image,type,x,y,width,height\na.png,Logo,90,-5,30,40\na.png,Icon,100,0,9,9\nb.png,Icon,0,0,9,9\n"
     boxes = read_boxes(put("boxes.csv", table), stimuli)
     assert (boxes.by_image, boxes.outside, boxes.on_other_images) == (
-        {"a.png": [Box("Logo", 90, 0, 100, 35)]},
+        {"a.png": [ElementBox("Logo", 90, 0, 100, 35)]},
         1,
         1,
     )

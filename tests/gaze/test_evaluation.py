@@ -10,7 +10,7 @@ from uiscope.gaze import baseline, truth
 from uiscope.gaze.dataset import load
 from uiscope.gaze.metrics import GroundTruth
 from uiscope.reports.gaze_evaluation import report_evaluation
-from uiscope.saliency.card import Card, Stage
+from uiscope.saliency.card import ModelCard, Stage
 from uiscope.saliency.models import resolve
 from uiscope.studies.gaze_evaluation import BASELINE, evaluate, plan_evaluation
 
@@ -18,7 +18,7 @@ from uiscope.studies.gaze_evaluation import BASELINE, evaluate, plan_evaluation
 def checkpoint(path, images):
     """A card that says what was trained on, which is all that planning reads."""
     path.parent.mkdir(exist_ok=True)
-    card = Card("sam", 8, (Stage("study", "decoder", 1, images),))
+    card = ModelCard("sam", 8, (Stage("study", "decoder", 1, images),))
     save_file({"unused": np.zeros(1)}, path, metadata=card.to_header())
     return resolve(str(path))
 

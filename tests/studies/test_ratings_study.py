@@ -13,7 +13,7 @@ from uiscope import Index
 from uiscope.errors import InputError
 from uiscope.studies.ratings import study_ratings
 from uiscope.studies.ratings_queries import draw_queries, read_queries
-from uiscope.studies.ratings_sheet import Search, make_sheet
+from uiscope.studies.ratings_sheet import SheetSearch, make_sheet
 
 HEADER = "pair,app_similarity,screen_type_similarity,content_similarity\n"
 
@@ -37,7 +37,7 @@ def test_a_sheet_pools_each_indexes_results_and_hides_their_order(
 ):
     samples = samples_of(scrambled, drawn_index, shutil.copytree(drawn_index, tmp_path / "twin"))
     queries = draw_queries(12, samples[1], seed=0)
-    sheet = make_sheet(samples, queries, Search(k=4))
+    sheet = make_sheet(samples, queries, SheetSearch(k=4))
     key = sheet.tables["key"].to_pandas()
     pictures = {pair: jpeg for block in sheet.blocks for pair, jpeg in block.results.items()}
 
@@ -53,8 +53,8 @@ def test_a_sheet_pools_each_indexes_results_and_hides_their_order(
     for row in key[::7].itertuples():
         screen = next(each for each in snapshot.screens(snapshot.resolve(row.set)) if each.name == row.screen)
         assert pictures[row.pair] == snapshot.thumbnails([screen])[0].jpeg
-    assert make_sheet(samples, queries, Search(k=4)) == sheet
-    assert make_sheet(samples, queries, Search(k=4), seed=1).findings.code != sheet.findings.code
+    assert make_sheet(samples, queries, SheetSearch(k=4)) == sheet
+    assert make_sheet(samples, queries, SheetSearch(k=4), seed=1).findings.code != sheet.findings.code
 
 
 def test_listed_queries_are_indexed_screens_or_files(drawn_index, drawn_catalogue, samples_of, tmp_path):
@@ -65,7 +65,7 @@ def test_listed_queries_are_indexed_screens_or_files(drawn_index, drawn_catalogu
     listed = tmp_path / "queries.csv"
     listed.write_text(f"Query\n{name.upper()}\nsame.png\nnew.png\n")
     samples = samples_of(drawn_index)
-    key = make_sheet(samples, read_queries(listed, *samples), Search(k=3, own_app=True)).tables["key"]
+    key = make_sheet(samples, read_queries(listed, *samples), SheetSearch(k=3, own_app=True)).tables["key"]
 
     results = defaultdict(list)
     for row in key.to_pylist():
@@ -83,11 +83,11 @@ def test_unfair_pictureless_and_oversized_sheets_are_refused(drawn_index, import
     (whole,) = samples_of(drawn_index)
     queries, part = draw_queries(2, whole, 0), import_sets({str(whole.ids[0]): np.eye(2)})
     with pytest.raises(InputError, match="must search the same sets"):
-        make_sheet(samples_of(drawn_index, part), queries, Search())
+        make_sheet(samples_of(drawn_index, part), queries, SheetSearch())
     with pytest.raises(InputError, match="no pictures"):
-        make_sheet(samples_of(part), [], Search())
+        make_sheet(samples_of(part), [], SheetSearch())
     with pytest.raises(InputError, match="past the limit"):
-        make_sheet([whole], queries, Search(k=6000))
+        make_sheet([whole], queries, SheetSearch(k=6000))
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from uiscope.studies.all_pairs import all_distances
 from uiscope.studies.consistency import study_consistency
 from uiscope.studies.distances import study_distances
 from uiscope.studies.ratings_queries import draw_queries
-from uiscope.studies.ratings_sheet import Search, make_sheet
+from uiscope.studies.ratings_sheet import SheetSearch, make_sheet
 from uiscope.studies.retrieval import study_retrieval
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
@@ -92,7 +92,7 @@ def test_a_sheet_goes_out_blind_and_comes_back_scored(drawn_index, samples_of, c
     command = "study", "ratings", "sheet", *indexes, "--sample", 11, "-k", 2, "--out", out
     check_page(cli(*command))
     samples, key = samples_of(*indexes), pq.read_table(out / "sheet-key.parquet")
-    assert key == make_sheet(samples, draw_queries(11, samples[0], 0), Search(k=2)).tables["key"]
+    assert key == make_sheet(samples, draw_queries(11, samples[0], 0), SheetSearch(k=2)).tables["key"]
 
     header, *rows = csv.reader((out / "raters/ratings.csv").read_text().splitlines())
     assert [row[1:] for row in rows] == [["", "", ""]] * 22

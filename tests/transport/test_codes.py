@@ -9,7 +9,7 @@ from uiscope.transport.codes import centre_of, encode
 def bounds(query, targets, centre, flow=False):
     sizes = np.array([len(target) for target in targets])
     starts, vectors = np.cumsum(sizes) - sizes, np.vstack(targets)
-    coded = solver.Query.of(query, encode(query, centre), np.full(len(query), 1 / len(query)), flow)
+    coded = solver.QuerySet.of(query, encode(query, centre), np.full(len(query), 1 / len(query)), flow)
     packed = solver.Targets.of(vectors, encode(vectors, centre), starts, starts, sizes)
     return solver.lower_bounds(coded, packed, np.arange(len(targets)))
 

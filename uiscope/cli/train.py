@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from uiscope.cli.command import Arguments, Commands, add_command, positive, say
 
 if TYPE_CHECKING:
-    from uiscope.saliency.training.plan import Outcome
+    from uiscope.saliency.training.plan import TrainingResult
 
 
 def register(commands: Commands) -> None:
@@ -37,12 +37,12 @@ def register(commands: Commands) -> None:
     add("--ray-address", metavar="ADDRESS", help="train on this cluster (default: $RAY_ADDRESS, else here)")
 
 
-def _train(arguments: Arguments) -> "Outcome":
-    from uiscope.saliency.training.plan import Epoch, Plan
+def _train(arguments: Arguments) -> "TrainingResult":
+    from uiscope.saliency.training.plan import Epoch, TrainingPlan
 
-    given = {field.name: getattr(arguments, field.name) for field in fields(Plan)}
+    given = {field.name: getattr(arguments, field.name) for field in fields(TrainingPlan)}
     given["where"] = tuple(given["where"])
-    plan = Plan(**{name: value for name, value in given.items() if value is not None})
+    plan = TrainingPlan(**{name: value for name, value in given.items() if value is not None})
     if address := arguments.ray_address or os.environ.get("RAY_ADDRESS"):
         from uiscope.pipelines.training import train_on_ray
 
@@ -60,7 +60,7 @@ def _train(arguments: Arguments) -> "Outcome":
     return outcome
 
 
-def _show(outcome: "Outcome") -> None:
+def _show(outcome: "TrainingResult") -> None:
     say(
         f"Trained {outcome.architecture} on {len(outcome.trained_on)} images ({outcome.device}), "
         f"and held out {len(outcome.held_out)}."

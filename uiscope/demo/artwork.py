@@ -7,12 +7,12 @@ from random import Random
 
 from PIL import Image, ImageDraw
 
-Size = tuple[int, int]
-Artwork = Callable[[Size, Random], Image.Image]
+_Size = tuple[int, int]
+Artwork = Callable[[_Size, Random], Image.Image]
 """Each function here: it draws a picture of `size`, (width, height), with choices made by `random`."""
 
 
-def sleeve(size: Size, random: Random) -> Image.Image:
+def sleeve(size: _Size, random: Random) -> Image.Image:
     hue = random.random()
     image = _gradient(size, _colour(hue, 0.75, 0.95), _colour(hue + 0.2, 0.85, 0.4))
     draw = ImageDraw.Draw(image, "RGBA")
@@ -22,7 +22,7 @@ def sleeve(size: Size, random: Random) -> Image.Image:
     return image
 
 
-def dish(size: Size, random: Random) -> Image.Image:
+def dish(size: _Size, random: Random) -> Image.Image:
     hue = random.uniform(0.02, 0.14)
     image = _gradient(size, _colour(hue, 0.3, 0.98), _colour(hue, 0.5, 0.85))
     draw = ImageDraw.Draw(image)
@@ -38,7 +38,7 @@ def dish(size: Size, random: Random) -> Image.Image:
     return image
 
 
-def landscape(size: Size, random: Random) -> Image.Image:
+def landscape(size: _Size, random: Random) -> Image.Image:
     width, height = size
     image = _gradient(size, _colour(random.uniform(0.52, 0.66), 0.55, 0.95), _colour(0.08, 0.3, 1))
     draw = ImageDraw.Draw(image)
@@ -51,7 +51,7 @@ def landscape(size: Size, random: Random) -> Image.Image:
     return image
 
 
-def street_map(size: Size, random: Random) -> Image.Image:
+def street_map(size: _Size, random: Random) -> Image.Image:
     width, height = size
     image = Image.new("RGB", size, "#ebe8e0")
     draw = ImageDraw.Draw(image)
@@ -77,6 +77,6 @@ def _colour(hue: float, saturation: float, value: float) -> tuple[int, int, int]
     return red, green, blue
 
 
-def _gradient(size: Size, top: tuple[int, int, int], bottom: tuple[int, int, int]) -> Image.Image:
+def _gradient(size: _Size, top: tuple[int, int, int], bottom: tuple[int, int, int]) -> Image.Image:
     mask = Image.linear_gradient("L").resize(size)
     return Image.composite(Image.new("RGB", size, bottom), Image.new("RGB", size, top), mask)

@@ -17,7 +17,7 @@ _TAB_BAR_TOP = 766
 # Background, panels, text and faint text.
 _LIGHT, _DARK = ("#fff", "#f1f3f6", "#111827", "#6b7280"), ("#101114", "#22242a", "#f8fafc", "#9aa1ad")
 
-Box = tuple[float, float, float, float]
+_Edges = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ class Canvas:
         self._y += height
         return self._y - height
 
-    def _box(self, box: Box, colour: str, corner: int | None = None) -> None:
+    def _box(self, box: _Edges, colour: str, corner: int | None = None) -> None:
         radius = self._brand.corner if corner is None else corner
         self._draw.rounded_rectangle([edge * _SCALE for edge in box], radius * _SCALE, colour)
 
@@ -179,7 +179,7 @@ class Canvas:
         position, stroke = (x * _SCALE, y * _SCALE), size / 30 if bold else 0
         self._draw.text(position, text, colour, _font(size), f"{align}m", stroke_width=stroke)
 
-    def _paste(self, artwork: Artwork, box: Box) -> None:
+    def _paste(self, artwork: Artwork, box: _Edges) -> None:
         left, top, right, bottom = (round(edge * _SCALE) for edge in box)
         size = right - left, bottom - top
         mask = Image.new("L", size)

@@ -11,8 +11,8 @@ import numpy as np
 
 from uiscope.errors import InputError
 from uiscope.gaze.dataset import Stimulus
-from uiscope.gaze.importing.files import Names
-from uiscope.gaze.importing.sheet import Sheet
+from uiscope.gaze.importing.files import NameLookup
+from uiscope.gaze.importing.sheet import TableView
 from uiscope.tables import name_key, read_table
 
 # Table 1 of Leiva et al. (2020).
@@ -24,7 +24,7 @@ FACE = "Face"  # marks a part of a picture, and is no element itself
 
 
 @dataclass(frozen=True)
-class Box:
+class ElementBox:
     """An element's box in whole pixels, at least one each way. `right` and `bottom` lie just outside it."""
 
     type: str
@@ -45,7 +45,7 @@ class Box:
     def pixels(self) -> tuple[slice, slice]:
         return np.s_[self.top : self.bottom, self.left : self.right]
 
-    def holds_centre_of(self, other: "Box") -> bool:
+    def holds_centre_of(self, other: "ElementBox") -> bool:
         """Whether the centre of `other` lies in this box."""
         x, y = (other.left + other.right) / 2, (other.top + other.bottom) / 2
         return self.left <= x < self.right and self.top <= y < self.bottom
@@ -55,7 +55,7 @@ class Box:
 class Boxes:
     """Boxes by the name of their stimulus, cut to its edges, and counts of the file's other boxes."""
 
-    by_image: dict[str, list[Box]]
+    by_image: dict[str, list[ElementBox]]
     outside: int
     on_other_images: int
 
@@ -77,9 +77,9 @@ def read_boxes(path: Path, stimuli: Sequence[Stimulus]) -> Boxes:
         raise InputError(f"{path} holds no boxes.")
     if all(max(entry.edges) <= 1.001 for entry in entries):
         raise InputError(f"The boxes in {path} look like fractions of the image. Give them in pixels.")
-    names = Names((stimulus.name, stimulus) for stimulus in stimuli)
+    names = NameLookup((stimulus.name, stimulus) for stimulus in stimuli)
     types = {_type_key(name): name for name in (*ELEMENT_TYPES, FACE)}
-    by_image: dict[str, list[Box]] = {}
+    by_image: dict[str, list[ElementBox]] = {}
     outside = on_other_images = 0
     for entry in entries:
         if not (stimulus := names.find(entry.image)):
@@ -101,16 +101,16 @@ def _type_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name_key(name))
 
 
-def _on_image(entry: _Entry, type: str, stimulus: Stimulus) -> Box | None:
+def _on_image(entry: _Entry, type: str, stimulus: Stimulus) -> ElementBox | None:
     size = np.array([stimulus.width, stimulus.height] * 2)
     edges = np.array(entry.edges) * (size / (entry.image_size * 2) if entry.image_size else 1)
     left, top, right, bottom = np.floor(edges.clip(0, size) + 0.5).astype(int).tolist()
-    return Box(type, left, top, right, bottom) if left < right and top < bottom else None
+    return ElementBox(type, left, top, right, bottom) if left < right and top < bottom else None
 
 
 def _read_csv(path: Path) -> Iterator[_Entry]:
     table = read_table(path, ["image"])
-    sheet = Sheet.of(table)
+    sheet = TableView.of(table)
     types = sheet.text(sheet.need("type", "(element_)?type", "category", "label", "class"))
     left = table.numbers(sheet.need("x", "x", "left", "x_?min", "x1"))
     top = table.numbers(sheet.need("y", "y", "top", "y_?min", "y1"))

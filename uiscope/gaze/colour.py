@@ -29,7 +29,7 @@ class Bartlett:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Luma:
     """The luma of some pixels, from 0 to 1. `histogram` is the share in each of 32 equal bins."""
 
     mean: float
@@ -45,8 +45,8 @@ class Brightness:
     compares their means, with one value per image.
     """
 
-    fixated: Sample
-    unfixated: Sample
+    fixated: Luma
+    unfixated: Luma
     bartlett: Bartlett | None
     d: float | None
     difference: Effect | None
@@ -65,7 +65,7 @@ class Colour:
 
 
 @dataclass(frozen=True)
-class Colours:
+class TopColours:
     """The colours that were shown most, and those that were fixated most."""
 
     most_shown: list[Colour]
@@ -77,7 +77,7 @@ class Appearance:
     """How brightness and colour relate to gaze."""
 
     brightness: Brightness
-    colours: Colours
+    colours: TopColours
 
 
 def luma(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
@@ -121,26 +121,24 @@ def _brightness(fixated: list[NDArray[np.float64]], unfixated: list[NDArray[np.f
     )
 
 
-def _sample(values: NDArray[np.float64]) -> Sample:
+def _sample(values: NDArray[np.float64]) -> Luma:
     histogram = np.histogram(values.clip(0, 1), BRIGHTNESS_BINS, (0, 1))[0] / len(values)
     deviation = float(values.std(ddof=1)) if np.ptp(values) else 0.0
-    return Sample(float(values.mean()), deviation, histogram.tolist())
+    return Luma(float(values.mean()), deviation, histogram.tolist())
 
 
 def _colour_sums(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
     """(4, 4096): for each bin of (n, 3) pixels, their count and their sums of red, green and blue."""
     planes = [cv2.LUT(pixels[None], table) for table in (_NEAREST_OF_16, _ABOVE_LEAST)]
     ranges = [0, 16] * 3 + [0, 17]
-    counts = np.array(
-        [cv2.calcHist(planes, [0, 1, 2, 3 + channel], None, ranges[1::2], ranges) for channel in range(3)],
-        np.float64,
-    ).reshape(3, _COLOURS, 17)
+    found = [cv2.calcHist(planes, [0, 1, 2, 3 + channel], None, ranges[1::2], ranges) for channel in range(3)]
+    counts = np.array(found, np.float64).reshape(3, _COLOURS, 17)
     least = 17 * np.indices((16, 16, 16)).reshape(3, _COLOURS) - 8
     totals = counts[0].sum(axis=1)
     return np.vstack([totals, least * totals + counts @ np.arange(17.0)])
 
 
-def _top_colours(shown_sums: NDArray[np.float64], fixated_sums: NDArray[np.float64]) -> Colours:
+def _top_colours(shown_sums: NDArray[np.float64], fixated_sums: NDArray[np.float64]) -> TopColours:
     shown, fixated = (sums[0] / sums[0].sum() for sums in (shown_sums, fixated_sums))
 
     def colour(index: int) -> Colour:
@@ -150,4 +148,4 @@ def _top_colours(shown_sums: NDArray[np.float64], fixated_sums: NDArray[np.float
     def top(shares: NDArray[np.float64]) -> list[Colour]:
         return [colour(index) for index in np.argsort(-shares, kind="stable")[:TOP_COLOURS] if shares[index]]
 
-    return Colours(top(shown), top(fixated))
+    return TopColours(top(shown), top(fixated))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.gaze.boxes import FACE, Box, Boxes
+from uiscope.gaze.boxes import FACE, Boxes, ElementBox
 from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.elements import owners
 from uiscope.gaze.location import GRID, gaze_grid
@@ -70,15 +70,13 @@ def analyse_content(stimuli: Sequence[Stimulus], boxes: Boxes) -> Content:
     return Content(text, image, face, alone, with_text)
 
 
-def _masks(stimulus: Stimulus, boxes: Sequence[Box]) -> dict[str, NDArray[np.bool_]]:
+def _masks(stimulus: Stimulus, boxes: Sequence[ElementBox]) -> dict[str, NDArray[np.bool_]]:
     """(height, width) for each kind of content. A face is also part of its picture."""
     faces, elements = [box for box in boxes if box.type == FACE], [box for box in boxes if box.type != FACE]
     owner = owners(stimulus, elements)
     # The last entry stands for the background, whose owner is -1.
-    masks = {
-        kind: np.array([*(box.type in types for box in elements), False])[owner]
-        for kind, types in CONTENT.items()
-    }
+    types = np.array([*(box.type for box in elements), ""])
+    masks = {kind: np.isin(types, wanted)[owner] for kind, wanted in CONTENT.items()}
     return masks | {"face": owners(stimulus, faces) >= 0}
 
 
@@ -116,7 +114,7 @@ def _face_pictures(stimuli: Sequence[Stimulus], boxes: Boxes, with_text: bool) -
     return FacePictures(pictures, on_face, on_text, elsewhere, test) if pictures else None
 
 
-def _parts_of_face_pictures(stimulus: Stimulus, boxes: Sequence[Box]) -> Iterator[NDArray[np.uint8]]:
+def _parts_of_face_pictures(stimulus: Stimulus, boxes: Sequence[ElementBox]) -> Iterator[NDArray[np.uint8]]:
     """For the smallest picture around each face, (height, width): which part of it each pixel is."""
     faces = [box for box in boxes if box.type == FACE]
     around = ([box for box in boxes if box.type in _PICTURES and box.holds_centre_of(face)] for face in faces)

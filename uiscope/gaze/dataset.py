@@ -138,7 +138,7 @@ def save(folder: Path, stimuli: Sequence[Stimulus], degrees_assumed: bool, summa
     pq.write_table(pa.Table.from_pylist(rows), folder / STIMULI)
 
     fixations = Fixations.joined([stimulus.fixations for stimulus in stimuli])
-    images = np.repeat(np.array([row["name"] for row in rows], object), [row["fixations"] for row in rows])
+    images = np.repeat(np.array([s.name for s in stimuli], object), [len(s.fixations) for s in stimuli])
     columns = {field.name: getattr(fixations, field.name) for field in fields(Fixations)}
     pq.write_table(pa.table({"image": images} | columns), folder / FIXATIONS)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.gaze.boxes import ELEMENT_TYPES, FACE, Box, Boxes
+from uiscope.gaze.boxes import ELEMENT_TYPES, FACE, Boxes, ElementBox
 from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.statistics import Correlation, Estimate, correlation, estimate
 
@@ -70,7 +70,7 @@ class _Element:
     durations_ms: NDArray[np.float64]  # one for each fixation
 
 
-def owners(stimulus: Stimulus, elements: Sequence[Box]) -> NDArray[np.int32]:
+def owners(stimulus: Stimulus, elements: Sequence[ElementBox]) -> NDArray[np.int32]:
     """(height, width): the index of the smallest of `elements` over each pixel of `stimulus`, or -1."""
     owner = np.full((stimulus.height, stimulus.width), _BACKGROUND, np.int32)
     for index, box in sorted(enumerate(elements), key=lambda each: (-each[1].area, each[1].type)):
@@ -103,7 +103,7 @@ def analyse_elements(stimuli: Sequence[Stimulus], boxes: Boxes) -> Elements:
     )
 
 
-def _measure(stimulus: Stimulus, boxes: Sequence[Box]) -> list[_Element]:
+def _measure(stimulus: Stimulus, boxes: Sequence[ElementBox]) -> list[_Element]:
     elements = [box for box in boxes if box.type != FACE]
     owner, fixations = owners(stimulus, elements), stimulus.fixations
     visible = np.bincount(owner.ravel() - _BACKGROUND, minlength=len(elements) + 1)[1:] / owner.size

@@ -54,7 +54,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Location:
+class LocationBias:
     """Where gaze falls. Each `Effect` has one value per image. Tests on counts are None for maps alone.
 
     `centre` is the share in the middle half of both axes. `horizontal` is the spread across less the spread
@@ -83,7 +83,7 @@ def gaze_grid(stimulus: Stimulus) -> NDArray[np.float64]:
     return np.histogram2d(fixations.y, fixations.x, GRID, extent)[0]
 
 
-def analyse_location(stimuli: Sequence[Stimulus]) -> Location:
+def analyse_location(stimuli: Sequence[Stimulus]) -> LocationBias:
     """Measure the location biases of `stimuli` that all have fixations, or all lack them."""
     grids = np.stack([gaze_grid(stimulus) for stimulus in stimuli])
     shares = grids / grids.sum(axis=(1, 2), keepdims=True)
@@ -106,7 +106,7 @@ def analyse_location(stimuli: Sequence[Stimulus]) -> Location:
         Quadrant(name, round(total) if counted else None, total / everywhere, effect(by_image[name], 0.25))
         for name, total in totals.items()
     ]
-    return Location(
+    return LocationBias(
         quadrants=quadrants,
         test=goodness_of_fit(list(totals.values())) if counted else None,
         pairs=pairs,

@@ -49,11 +49,9 @@ class GroundTruth:
             raise InputError("A saliency map holds NaN or infinite values, so it cannot be scored.")
         # Interpolating a constant leaves rounding noise, which standardising would magnify.
         constant = bool(prediction.min() == prediction.max())
-        resized = (
-            np.ones(self._shape, np.float32)
-            if constant
-            else resize(np.asarray(prediction, np.float32), self._shape)
-        )
+        resized = np.ones(self._shape, np.float32)
+        if not constant:
+            resized = resize(np.asarray(prediction, np.float32), self._shape)
         values = resized.ravel()
         standardised, predicted, seen = _standardised(values), _distribution(values), self._distribution
         fixated = len(self._fixated) > 0

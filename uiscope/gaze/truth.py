@@ -38,10 +38,11 @@ def blur_fixations(fixations: Fixations, shape: tuple[int, int], sigma: float) -
     columns, column_of = np.unique(fixations.columns, return_inverse=True)
     counts = np.zeros((len(rows), len(columns)), np.float32)
     np.add.at(counts, (row_of, column_of), 1)
-    return np.linalg.multi_dot([_bells(rows, shape[0], sigma).T, counts, _bells(columns, shape[1], sigma)])
+    down, across = _gaussians(rows, shape[0], sigma), _gaussians(columns, shape[1], sigma)
+    return np.linalg.multi_dot([down.T, counts, across])
 
 
-def _bells(centres: NDArray[np.intp], length: int, sigma: float) -> Map:
+def _gaussians(centres: NDArray[np.intp], length: int, sigma: float) -> Map:
     """(centres, length): a Gaussian around each centre."""
     offsets = np.arange(1 - length, length)
     bell = np.exp(-0.5 * (offsets / sigma) ** 2) * (abs(offsets) <= int(_KERNEL_SIGMAS * sigma + 0.5))

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from uiscope.pipelines.cluster import ray_session
-from uiscope.saliency.training.plan import Epoch, Outcome, Plan
+from uiscope.saliency.training.plan import Epoch, TrainingPlan, TrainingResult
 
 _MOST_THREADS = 8
 _RETRIES = 3
 
 
-def train_on_ray(plan: Plan, address: str | None = None) -> Iterator[Epoch | Outcome]:
+def train_on_ray(plan: TrainingPlan, address: str | None = None) -> Iterator[Epoch | TrainingResult]:
     """`saliency.training.run.train` as one task. If its worker dies, another resumes it.
 
     The plan's paths must lead to the same files on every node. With `plan.device` "cuda" the task asks for a
@@ -28,7 +28,7 @@ def train_on_ray(plan: Plan, address: str | None = None) -> Iterator[Epoch | Out
             yield ray.get(event)
 
 
-def _train(plan: Plan, threads: int) -> Iterator[Epoch | Outcome]:
+def _train(plan: TrainingPlan, threads: int) -> Iterator[Epoch | TrainingResult]:
     import torch
 
     from uiscope.saliency.training.run import train

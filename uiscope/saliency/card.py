@@ -28,7 +28,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelCard:
     """A checkpoint's description: its network, its decoder's width, and every stage of its training."""
 
     architecture: str
@@ -48,14 +48,14 @@ class Card:
         return {_HEADER_KEY: json.dumps(asdict(self))}
 
 
-def read_card(checkpoint: Path) -> Card:
+def read_card(checkpoint: Path) -> ModelCard:
     """The card of a checkpoint that `gaze train` finished."""
     if not checkpoint.is_file():
         raise InputError(f"No checkpoint at {checkpoint}.")
     try:
         with safe_open(checkpoint, framework="numpy") as file:
             fields = json.loads((file.metadata() or {})[_HEADER_KEY])
-        card = Card(fields["architecture"], fields["width"], tuple(Stage(**s) for s in fields["stages"]))
+        card = ModelCard(fields["architecture"], fields["width"], tuple(Stage(**s) for s in fields["stages"]))
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{checkpoint} is not a finished checkpoint of `uiscope gaze train`.") from error
     if card.architecture not in ARCHITECTURES:

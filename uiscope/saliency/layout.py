@@ -56,8 +56,8 @@ def arrange(content: Array, aspect: Array, numbers: Mapping[str, Array], xp: Mod
     height, width = short_side * aspect.clip(min=1), short_side / aspect.clip(max=1)
     sigma = _BLUR * xp.exp(numbers["blur"])
     rise = _RISE * numbers["rise"]
-    vertical = _bells(((down[:, None] - down) * height + rise) / sigma, xp)
-    horizontal = _bells((across[:, None] - across) * width / sigma, xp)
+    vertical = _gaussians(((down[:, None] - down) * height + rise) / sigma, xp)
+    horizontal = _gaussians((across[:, None] - across) * width / sigma, xp)
     return xp.log(vertical @ weighed @ horizontal.mT)
 
 
@@ -65,7 +65,7 @@ def _centres(cells: int, like: Array, xp: ModuleType) -> Array:
     return (xp.arange(cells, dtype=like.dtype, device=like.device) + 0.5) / cells
 
 
-def _bells(deviations: Array, xp: ModuleType) -> Array:
+def _gaussians(deviations: Array, xp: ModuleType) -> Array:
     """(n, cells, cells) Gaussian weights whose rows sum to 1, so that blurring does not darken the edges."""
     weights = xp.exp(-0.5 * (deviations**2).clip(max=64))  # Smaller weights are subnormal, and slow.
     return weights / weights.sum(2)[:, :, None]

@@ -98,13 +98,11 @@ def summarize(density: Density) -> Summary:
     """Quadrants, centre and hot spots of an (h, w) `density` that has its image's proportions."""
     cells = resample(density, grid(density.shape, _SUMMARY_CELLS))
     height, width = density.shape
-    centre = Point(
-        x=float(density.sum(axis=0) @ (np.arange(width) + 0.5)) / width,
-        y=float(density.sum(axis=1) @ (np.arange(height) + 0.5)) / height,
-    )
+    x = float(density.sum(axis=0) @ (np.arange(width) + 0.5)) / width
+    y = float(density.sum(axis=1) @ (np.arange(height) + 0.5)) / height
     screens = max(1, round(height / width / 2))
     spots = _spots(cells, floor=_LEAST_PEAK_LIFT / cells.size)
-    return Summary(_quadrants(density), centre, spots[: min(screens * _SPOTS_PER_SCREEN, _MOST_SPOTS)])
+    return Summary(_quadrants(density), Point(x, y), spots[: min(screens * _SPOTS_PER_SCREEN, _MOST_SPOTS)])
 
 
 def shift(before: Density, after: Density) -> Shift:

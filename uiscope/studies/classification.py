@@ -15,7 +15,7 @@ from uiscope.gaze.statistics import Estimate
 from uiscope.ids import fold
 from uiscope.studies import measures, paper
 from uiscope.studies.bootstrap import mean_over_apps
-from uiscope.studies.sample import Outcome, Sample, Studied, mismatch_notes, table_of
+from uiscope.studies.sample import Provenance, Sample, StudyResult, mismatch_notes, table_of
 from uiscope.transport.sets import PackedSets
 
 AUGMENTATIONS = ("none", "mockup", "mockup-square")
@@ -51,10 +51,10 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class Classification:
+class ClassificationStudy:
     """The findings of `study classification`."""
 
-    data: list[Studied]
+    data: list[Provenance]
     seed: int
     labels: list[str]
     chance_top1: float
@@ -87,7 +87,7 @@ def labels_of(categories: Sequence[str | None]) -> list[str]:
 
 def study_classification(
     samples: Sequence[Sample], seed: int = 0, mapper: Mapper = in_process
-) -> Outcome[Classification]:
+) -> StudyResult[ClassificationStudy]:
     """Classify `samples`, one for each of `AUGMENTATIONS`, on `mapper`. `seed` fixes the intervals."""
     first = samples[0]
     labels = labels_of(first.categories)
@@ -118,8 +118,8 @@ def study_classification(
     chance_top1, chance_top5 = (min(1.0, top / len(labels)) for top in TOPS)
     data = [sample.describe() for sample in samples]
     notes = _notes(samples, labels)
-    findings = Classification(data, seed, labels, chance_top1, chance_top5, table, gains, notes)
-    return Outcome(findings, {"summary": table_of(table), "sets": _by_set(first, hits)})
+    findings = ClassificationStudy(data, seed, labels, chance_top1, chance_top5, table, gains, notes)
+    return StudyResult(findings, {"summary": table_of(table), "sets": _by_set(first, hits)})
 
 
 def _hit_rates(screens: _Screens, prompts: str) -> NDArray[np.float64]:

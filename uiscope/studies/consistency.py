@@ -12,7 +12,7 @@ from uiscope.errors import InputError
 from uiscope.fanout import Mapper, in_process
 from uiscope.gaze.statistics import Correlation, Effect, correlation, effect, holm
 from uiscope.progress import progress_bar
-from uiscope.studies.sample import Outcome, Sample, Studied, projection_notes, table_of
+from uiscope.studies.sample import Provenance, Sample, StudyResult, projection_notes, table_of
 from uiscope.transport.sets import PackedSets, Vectors
 
 CONDITIONS = ("random", "held-out")
@@ -49,14 +49,14 @@ class Replacement:
 
 
 @dataclass(frozen=True)
-class Consistency:
+class ConsistencyStudy:
     """The findings of `study consistency`. `categories` go from least to most consistent, by `size_free`.
 
     `size_effect` correlates L_u with the logarithm of the set's size, and `size_free_effect` does so without
     self pairs. `replaced_sets` counts the sets that are large enough for replacement.
     """
 
-    data: list[Studied]
+    data: list[Provenance]
     seed: int
     trials: int
     lowest: float
@@ -90,7 +90,7 @@ class _Measured:
 
 def study_consistency(
     sample: Sample, seed: int = 0, trials: int = 10, mapper: Mapper = in_process
-) -> Outcome[Consistency]:
+) -> StudyResult[ConsistencyStudy]:
     """Measure each set of `sample` on `mapper`, replacing screens in `trials` draws from `seed`."""
     if trials < 1:
         raise InputError(f"Give 1 or more trials, not {trials}.")
@@ -109,7 +109,7 @@ def study_consistency(
     taking_part = np.flatnonzero([each.deltas is not None for each in measured])
     deltas = np.reshape([measured[at].deltas for at in taking_part], (-1, trials, len(CONDITIONS), HELD_OUT))
     replacements = _replacements(deltas, app_of_set[taking_part]) if len(deltas) else []
-    findings = Consistency(
+    findings = ConsistencyStudy(
         data=[sample.describe()],
         seed=seed,
         trials=trials,
@@ -125,7 +125,7 @@ def study_consistency(
     by_set = sample.columns() | {"uniformity": losses, "size_free": pa.array(size_free, mask=~judged)}
     tables = {"sets": pa.table(by_set), "categories": table_of(findings.categories)}
     tables |= {"summary": table_of(replacements), "trials": _by_trial(by_set["set"], taking_part, deltas)}
-    return Outcome(findings, tables)
+    return StudyResult(findings, tables)
 
 
 def _measure_sets(protocol: _Protocol, positions: range) -> list[_Measured]:
@@ -166,24 +166,16 @@ def _replacements(deltas: NDArray[np.float64], app_of_set: NDArray[np.int64]) ->
     for side, condition in enumerate(CONDITIONS):
         effects = [effect(values) for values in by_app[:, side].T]
         corrected = holm([each.p if each else None for each in effects])
-        rows += [
-            Replacement(condition, *row)
-            for row in zip(_REPLACED, effects, corrected, fell[side].tolist(), strict=True)
-        ]
+        by_count = zip(_REPLACED, effects, corrected, fell[side].tolist(), strict=True)
+        rows += [Replacement(condition, *row) for row in by_count]
     return rows
 
 
 def _by_trial(names: Sequence[str], taking_part: NDArray[np.int64], deltas: NDArray[np.float64]) -> pa.Table:
     members, trials, sides, counts = np.indices(deltas.shape).reshape(deltas.ndim, -1)
-    return pa.table(
-        {
-            "set": pa.array(names).take(taking_part[members]),
-            "trial": trials,
-            "condition": pa.array(CONDITIONS).take(sides),
-            "replaced": counts + 1,
-            "delta": deltas.ravel(),
-        }
-    )
+    sets, conditions = pa.array(names).take(taking_part[members]), pa.array(CONDITIONS).take(sides)
+    columns = [sets, trials, conditions, counts + 1, deltas.ravel()]
+    return pa.table(columns, names=["set", "trial", "condition", "replaced", "delta"])
 
 
 def _categories(

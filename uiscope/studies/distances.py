@@ -17,20 +17,21 @@ from scipy.sparse import coo_array
 from uiscope.errors import InputError
 from uiscope.fanout import Mapper, in_process
 from uiscope.ids import UNKNOWN_PLATFORM
+from uiscope.index.distances import Distances, Indices
 from uiscope.studies.all_pairs import all_distances
-from uiscope.studies.sample import Outcome, Sample, Studied, projection_notes, table_of
+from uiscope.studies.sample import Provenance, Sample, StudyResult, projection_notes, table_of
 
 CRITERIA = ("app", "category", "platform")
 ALL_PAIRS, OTHER_APPS = "all pairs", "different apps"
 _TASKS_PER_TEST, _SHUFFLES_PER_TASK = 33, 303
 SHUFFLES = _TASKS_PER_TEST * _SHUFFLES_PER_TASK
 
-Codes = NDArray[np.int64]
+_Labels = NDArray[np.int64]
 """(sets,): equal for sets with the same label, and -1 for a set without one."""
 
 
 @dataclass(frozen=True)
-class Group:
+class PairGroup:
     """The count and statistics of some pairs' distances."""
 
     pairs: int
@@ -48,8 +49,8 @@ class Contrast:
 
     criterion: str
     among: str
-    same: Group
-    different: Group
+    same: PairGroup
+    different: PairGroup
     gap: float
     auc: float
     p_mann_whitney: float
@@ -57,10 +58,10 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Distances:
+class DistanceStudy:
     """The findings of `study distances`."""
 
-    data: list[Studied]
+    data: list[Provenance]
     seed: int
     pairs: int
     shuffles: int
@@ -80,7 +81,7 @@ class _Units:
     alike: NDArray[np.int64]
 
 
-def study_distances(sample: Sample, seed: int = 0, mapper: Mapper = in_process) -> Outcome[Distances]:
+def study_distances(sample: Sample, seed: int = 0, mapper: Mapper = in_process) -> StudyResult[DistanceStudy]:
     """Contrast the distances within `sample` on `mapper`, with labels shuffled from `seed`."""
     if len(sample.ids) < 3:
         raise InputError(
@@ -127,11 +128,11 @@ def study_distances(sample: Sample, seed: int = 0, mapper: Mapper = in_process) 
         {"a": ids.take(left), "b": ids.take(right), "distance": distances}
         | {f"same_{name}": pa.array(same[name], mask=~known[name]) for name in CRITERIA}
     )
-    findings = Distances([sample.describe()], seed, len(distances), SHUFFLES, contrasts, notes)
-    return Outcome(findings, {"summary": table_of(contrasts), "pairs": pairs})
+    findings = DistanceStudy([sample.describe()], seed, len(distances), SHUFFLES, contrasts, notes)
+    return StudyResult(findings, {"summary": table_of(contrasts), "pairs": pairs})
 
 
-def _codes(labels: Sequence[str | None]) -> Codes:
+def _codes(labels: Sequence[str | None]) -> _Labels:
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))} | {None: -1}
     return np.array([numbers[label] for label in labels])
 
@@ -139,19 +140,13 @@ def _codes(labels: Sequence[str | None]) -> Codes:
 def _contrast(
     criterion: str, among: str, same: NDArray[np.float64], different: NDArray[np.float64], shuffled_p: float
 ) -> Contrast:
-    near, far = (Group(len(d), *map(float, (d.mean(), np.median(d), d.std()))) for d in (same, different))
+    near, far = (PairGroup(len(d), *map(float, (d.mean(), np.median(d), d.std()))) for d in (same, different))
     test = stats.mannwhitneyu(different, same, alternative="greater")
     auc = float(test.statistic) / (near.pairs * far.pairs)
     return Contrast(criterion, among, near, far, far.mean - near.mean, auc, float(test.pvalue), shuffled_p)
 
 
-def _pool(
-    owners: Codes,
-    labels: Codes,
-    left: NDArray[np.int64],
-    right: NDArray[np.int64],
-    distances: NDArray[np.float64],
-) -> _Units:
+def _pool(owners: _Labels, labels: _Labels, left: Indices, right: Indices, distances: Distances) -> _Units:
     """A unit is the sets with one owner and one label. `left` and `right` pair labelled sets only."""
     labelled = labels >= 0
     unit_of_set = np.full(len(labels), -1)

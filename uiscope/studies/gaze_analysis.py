@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from uiscope.gaze.boxes import read_boxes
-from uiscope.gaze.colour import Brightness, Colours, analyse_appearance
+from uiscope.gaze.colour import Brightness, TopColours, analyse_appearance
 from uiscope.gaze.content import CONTENT, Content, analyse_content
 from uiscope.gaze.dataset import Dataset, Stimulus
 from uiscope.gaze.elements import Elements, analyse_elements
 from uiscope.gaze.fixations import Fixations
-from uiscope.gaze.location import Location, analyse_location
+from uiscope.gaze.location import LocationBias, analyse_location
 from uiscope.gaze.statistics import Effect, is_significant
 
 
@@ -35,9 +35,9 @@ class Analysis:
     participants: int
     findings: list[Finding]
     missing: dict[str, str]
-    location: Location
+    location: LocationBias
     brightness: Brightness | None
-    colours: Colours | None
+    colours: TopColours | None
     elements: Elements | None
     content: Content | None
 
@@ -94,7 +94,7 @@ def analyse(dataset: Dataset, box_file: Path | None = None) -> Analysis:
     )
 
 
-def _of_location(location: Location, degrees_assumed: bool) -> list[Finding]:
+def _of_location(location: LocationBias, degrees_assumed: bool) -> list[Finding]:
     across, down = location.across, location.down
     spread = f"{across.fraction:.1%} of the width and {down.fraction:.1%} of the height"
     in_degrees = "" if degrees_assumed else f", or {across.degrees:.1f} by {down.degrees:.1f} degrees"
@@ -128,7 +128,7 @@ def _finding(bias: str, effect: Effect | None, evidence: str) -> Finding:
     return Finding(bias, {1: "yes", 0: "no", -1: "reverse"}[effect.direction], evidence.format(effect.mean))
 
 
-def _top_left(location: Location) -> Finding:
+def _top_left(location: LocationBias) -> Finding:
     quadrants = {quadrant.name: quadrant for quadrant in location.quadrants}
     top_left = quadrants["top left"]
     evidence = f"The top left quadrant gets {top_left.share:.1%} of gaze."
@@ -148,8 +148,6 @@ def _size(elements: Elements) -> Finding:
         need = "Needs three or more element types that differ in area and fixations."
         return Finding("size", "not tested", need)
     verdict = "no" if not is_significant(lifts.p) else "yes" if lifts.r > 0 else "reverse"
-    evidence = (
-        f"Over {counts.n} element types, area correlates with fixations at r = {counts.r:.2f}, "
-        f"and with fixations per area at r = {lifts.r:.2f}."
-    )
+    evidence = f"Over {counts.n} element types, area correlates with fixations at r = {counts.r:.2f}, "
+    evidence += f"and with fixations per area at r = {lifts.r:.2f}."
     return Finding("size", verdict, evidence)

@@ -10,20 +10,11 @@ from numpy.typing import NDArray
 
 from uiscope.errors import InputError
 from uiscope.fanout import Mapper, in_process
-from uiscope.gaze import baseline
+from uiscope.gaze import baseline, statistics
 from uiscope.gaze.dataset import Dataset, Stimulus
 from uiscope.gaze.fingerprint import resembles_any
 from uiscope.gaze.metrics import METRICS, Scores
-from uiscope.gaze.statistics import (
-    ChiSquare,
-    Effect,
-    Estimate,
-    effect,
-    equal_proportions,
-    estimate,
-    friedman,
-    holm,
-)
+from uiscope.gaze.statistics import ChiSquare, Effect, Estimate, effect, estimate, holm
 from uiscope.gaze.truth import Map
 from uiscope.progress import progress_bar
 from uiscope.saliency.models import ModelSpec
@@ -35,7 +26,7 @@ _PAPER_METRICS = ("auc", "nss", "sim", "cc")
 
 
 @dataclass(frozen=True)
-class Plan:
+class EvaluationPlan:
     """What will be scored: `models` by their labels, on the images of `dataset` that none was trained on."""
 
     dataset: Dataset
@@ -45,7 +36,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Row:
+class ModelScores:
     """One model's mean scores. `auc` and `nss` are over the images with fixations, or None without any.
 
     `best` and `worst` name images, by CC. `constant_maps` counts the images on which it predicted nothing.
@@ -63,7 +54,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ModelPair:
     """The scores of model `a` less those of `b`. Both p-values are Holm-corrected within the metric.
 
     `p` is of the paired t-test over images, and `p_proportions` of the paper's test.
@@ -77,7 +68,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Tests:
+class MetricTests:
     """Whether the models differ on one metric.
 
     `proportions` is the paper's section 5.5, which reads each mean as a proportion of the images. It is None
@@ -86,7 +77,7 @@ class Tests:
 
     friedman: ChiSquare | None
     proportions: ChiSquare | None
-    pairs: list[Pair]
+    pairs: list[ModelPair]
 
 
 @dataclass(frozen=True)
@@ -95,14 +86,14 @@ class Evaluation:
 
     dataset: str
     images: int
-    table: list[Row]
-    tests: dict[str, Tests]
+    table: list[ModelScores]
+    tests: dict[str, MetricTests]
     notes: list[str]
     trained_on: dict[str, list[str]]
     scores: dict[str, dict[str, Scores]]
 
 
-def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> Plan:
+def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> EvaluationPlan:
     """Choose the images of `dataset` that none of the models `specs` was trained on, to score them all on.
 
     A model that was trained on every image is left out itself.
@@ -111,20 +102,17 @@ def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> Plan:
     uses = Counter([BASELINE, *(spec.name for spec in distinct)])
     labelled = {it.name if uses[it.name] == 1 else it.checkpoint or it.name: it for it in distinct}
     trained_on = {name: seen for name, spec in labelled.items() if (seen := _seen_by(spec, dataset.stimuli))}
-    scored = {
-        label: spec
-        for label, spec in labelled.items()
-        if len(trained_on.get(label, ())) < len(dataset.stimuli)
-    }
+    total = len(dataset.stimuli)
+    scored = {label: spec for label, spec in labelled.items() if len(trained_on.get(label, ())) < total}
     excluded = {name for label in scored for name in trained_on.get(label, ())}
     held_out = [stimulus for stimulus in dataset.stimuli if stimulus.name not in excluded]
     if not held_out or not scored:
         counts = ", ".join(f"{label} on {len(seen)}" for label, seen in trained_on.items())
         raise InputError(
-            f"All {len(dataset.stimuli)} images were used in training ({counts}). "
+            f"All {total} images were used in training ({counts}). "
             "Choose other images, or other models with --model."
         )
-    return Plan(dataset, scored, held_out, trained_on)
+    return EvaluationPlan(dataset, scored, held_out, trained_on)
 
 
 def _seen_by(spec: ModelSpec, stimuli: Sequence[Stimulus]) -> list[str]:
@@ -133,7 +121,7 @@ def _seen_by(spec: ModelSpec, stimuli: Sequence[Stimulus]) -> list[str]:
     return [each.name for each, copy in zip(stimuli, copies, strict=True) if copy or each.sha256 in files]
 
 
-def evaluate(plan: Plan, mapper: Mapper = in_process) -> Evaluation:
+def evaluate(plan: EvaluationPlan, mapper: Mapper = in_process) -> Evaluation:
     """Score the models of `plan` and the baseline, with the work done by `mapper`."""
     position_only = _position_only(plan.dataset.stimuli, mapper)
     labels = [*plan.models, BASELINE] if position_only else list(plan.models)
@@ -151,17 +139,15 @@ def evaluate(plan: Plan, mapper: Mapper = in_process) -> Evaluation:
 
 
 def predict_gallery(
-    plan: Plan, evaluation: Evaluation, mapper: Mapper = in_process
+    plan: EvaluationPlan, evaluation: Evaluation, mapper: Mapper = in_process
 ) -> dict[str, dict[str, Map]]:
     """The maps of the best and worst cases in `plan`'s `evaluation`, by image and model, made on `mapper`."""
     names = {name for row in evaluation.table if row.model in plan.models for name in (*row.best, *row.worst)}
     stimuli = [stimulus for stimulus in plan.held_out if stimulus.name in names]
     tasks = gaze_scoring.batches(stimuli, {})
     maps = chain.from_iterable(mapper(gaze_scoring.predict, list(plan.models.values()), tasks))
-    return {
-        each.name: dict(zip(plan.models, found, strict=True))
-        for each, found in zip(stimuli, maps, strict=True)
-    }
+    by_image = zip(stimuli, maps, strict=True)
+    return {each.name: dict(zip(plan.models, found, strict=True)) for each, found in by_image}
 
 
 def _position_only(stimuli: Sequence[Stimulus], mapper: Mapper) -> dict[str, Map]:
@@ -177,10 +163,10 @@ def _values(metric: str, scores: Sequence[Scores]) -> NDArray[np.float64]:
     return np.array([value for each in scores if (value := getattr(each, metric)) is not None])
 
 
-def _row(label: str, scores: Mapping[str, Scores]) -> Row:
+def _row(label: str, scores: Mapping[str, Scores]) -> ModelScores:
     ranked = sorted(scores, key=lambda image: -scores[image].cc)
     best = ranked[: min(_GALLERY_SIZE, (len(ranked) + 1) // 2)]
-    return Row(
+    return ModelScores(
         model=label,
         **{metric: estimate(_values(metric, list(scores.values()))) for metric in METRICS},
         constant_maps=sum(each.constant for each in scores.values()),
@@ -189,22 +175,24 @@ def _row(label: str, scores: Mapping[str, Scores]) -> Row:
     )
 
 
-def _tests(metric: str, labels: Sequence[str], scores: Mapping[str, Mapping[str, Scores]]) -> Tests:
+def _tests(metric: str, labels: Sequence[str], scores: Mapping[str, Mapping[str, Scores]]) -> MetricTests:
     values = {label: _values(metric, [by_model[label] for by_model in scores.values()]) for label in labels}
 
     def as_proportions(among: Sequence[str]) -> ChiSquare | None:
         means = [float(values[label].mean()) for label in among]
-        return equal_proportions(means, len(values[among[0]])) if metric in _PAPER_METRICS else None
+        return (
+            statistics.equal_proportions(means, len(values[among[0]])) if metric in _PAPER_METRICS else None
+        )
 
     names = list(combinations(labels, 2))
     differences = [effect(values[a] - values[b]) for a, b in names]
     families = differences, [as_proportions(pair) for pair in names]
     corrected = (holm([test.p if test else None for test in family]) for family in families)
-    pairs = [Pair(*pair, *results) for pair, *results in zip(names, differences, *corrected, strict=True)]
-    return Tests(friedman(list(values.values())), as_proportions(labels), pairs)
+    pairs = [ModelPair(*pair, *tests) for pair, *tests in zip(names, differences, *corrected, strict=True)]
+    return MetricTests(statistics.friedman(list(values.values())), as_proportions(labels), pairs)
 
 
-def _notes(plan: Plan, table: Sequence[Row]) -> list[str]:
+def _notes(plan: EvaluationPlan, table: Sequence[ModelScores]) -> list[str]:
     """Everything that a reader must know to read the means."""
     total = len(plan.held_out)
     notes = [
@@ -218,10 +206,8 @@ def _notes(plan: Plan, table: Sequence[Row]) -> list[str]:
     if supplied:
         notes.append(f"For {supplied} of {total} images, SIM, CC and KL are against the study's own maps.")
     if supplied < total:
-        assumed = (
-            " The import assumed the size of a degree: give --pixels-per-degree."
-            * plan.dataset.degrees_assumed
-        )
+        hint = " The import assumed the size of a degree: give --pixels-per-degree."
+        assumed = hint if plan.dataset.degrees_assumed else ""
         notes.append(
             f"For {total - supplied} of {total} images, fixations are blurred by half a degree.{assumed}"
         )

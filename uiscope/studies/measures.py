@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uiscope.transport.sets import PackedSets
 
-Scores = NDArray[np.float64]
+SetScores = NDArray[np.float64]
 """(sets,) in [0, 1], or NaN."""
 
 NEAREST_APPS = 3
@@ -18,13 +18,13 @@ FEWEST_SCREENS_FOR_INTRUDERS = 6
 _POTENTIAL_T = 2.0
 
 
-def overall(scores: Scores) -> float:
+def overall(scores: SetScores) -> float:
     """The mean over the sets that have a score, or NaN if none has."""
     scored = scores[~np.isnan(scores)]
     return float(scored.mean()) if len(scored) else float("nan")
 
 
-def same_app(distances: NDArray[np.floating], apps: Sequence[str]) -> Scores:
+def same_app(distances: NDArray[np.floating], apps: Sequence[str]) -> SetScores:
     """1 if a set's nearest by `distances` has its name in `apps`, where another has. Ties share the point."""
     siblings = np.equal.outer(apps, apps)
     np.fill_diagonal(siblings, False)
@@ -35,7 +35,7 @@ def same_app(distances: NDArray[np.floating], apps: Sequence[str]) -> Scores:
 
 def category(
     distances: NDArray[np.floating], apps: Sequence[str], categories: Sequence[str | None]
-) -> Scores:
+) -> SetScores:
     """The share of the 3 nearest other apps, by (sets, sets) `distances`, that are in the set's category.
 
     An app is as near as its nearest set. `apps` and `categories` have one entry per set.
@@ -59,7 +59,7 @@ def zero_shot(
     labels: Sequence[str],
     categories: Sequence[str | None],
     top: int = 1,
-) -> Scores:
+) -> SetScores:
     """The share of a set's screens with its entry in `categories` among their `top` `labels`, if it is one.
 
     `screen_scores` is (screens, labels), and set `i` has the rows from `offsets[i]` to `offsets[i + 1]`.
@@ -74,7 +74,7 @@ def zero_shot(
     return scores
 
 
-def intruder(sets: PackedSets, apps: Sequence[str], among: Sequence[int] | None = None) -> Scores:
+def intruder(sets: PackedSets, apps: Sequence[str], among: Sequence[int] | None = None) -> SetScores:
     """The AUC of telling a set's own screens from all other apps', for sets of 6 screens or more.
 
     A screen's score is its mean Gaussian potential to the set's screens, itself left out. With `among`,

@@ -14,7 +14,7 @@ from scipy import stats
 
 from uiscope.errors import InputError
 from uiscope.gaze.statistics import Effect, effect, holm
-from uiscope.studies.sample import Outcome, table_of
+from uiscope.studies.sample import StudyResult, table_of
 from uiscope.tables import name_key, read_table, tidy
 
 CRITERIA = {
@@ -43,7 +43,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class IndexComparison:
     """Two-sided tests of index `a` against `b`. `p_holm` and `p_by_query` are Holm-corrected.
 
     `u` and `p` are the paper's Mann-Whitney test over ratings. `by_query` is the difference between the
@@ -60,14 +60,14 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Ratings:
+class RatingsStudy:
     """The findings of `study ratings score`."""
 
     raters: list[str]
     pairs: int
     rated_pairs: int
     table: list[Score]
-    comparisons: list[Comparison]
+    comparisons: list[IndexComparison]
     notes: list[str]
 
 
@@ -80,7 +80,7 @@ class _Rating:
     scores: NDArray[np.float64]
 
 
-def study_ratings(key_file: Path, files: Sequence[Path]) -> Outcome[Ratings]:
+def study_ratings(key_file: Path, files: Sequence[Path]) -> StudyResult[RatingsStudy]:
     """Score the raters' `files` by `key_file`. A pair that several indexes found counts for each of them."""
     key = _read_key(key_file)
     finders: dict[str, list[dict[str, str]]] = {}
@@ -105,8 +105,8 @@ def study_ratings(key_file: Path, files: Sequence[Path]) -> Outcome[Ratings]:
     if rated < len(finders):
         notes.append(f"Pairs that nobody has rated, which are left out: {len(finders) - rated:,}.")
     raters = sorted({each.rater for each in ratings})
-    findings = Ratings(raters, len(finders), rated, table, _compare(by_index), notes)
-    return Outcome(findings, {"summary": table_of(table), "scores": rows})
+    findings = RatingsStudy(raters, len(finders), rated, table, _compare(by_index), notes)
+    return StudyResult(findings, {"summary": table_of(table), "scores": rows})
 
 
 def _read_key(file: Path) -> list[dict[str, str]]:
@@ -172,7 +172,7 @@ def _score(index: str, rows: pa.Table) -> Score:
     return Score(index, len(scores), float(scores.mean()), sd, **criteria)
 
 
-def _compare(by_index: dict[str, pa.Table]) -> list[Comparison]:
+def _compare(by_index: dict[str, pa.Table]) -> list[IndexComparison]:
     pairs = list(combinations(by_index, 2))
     tests = [stats.mannwhitneyu(by_index[a]["score"], by_index[b]["score"]) for a, b in pairs]
     # Where every rating is the same, there is no evidence of a difference.
@@ -181,7 +181,7 @@ def _compare(by_index: dict[str, pa.Table]) -> list[Comparison]:
     effects = [effect([means[a][q] - means[b].get(q, np.nan) for q in means[a]]) for a, b in pairs]
     by_query = holm([each.p if each else None for each in effects])
     rows = zip(pairs, tests, p_values, holm(p_values), effects, by_query, strict=True)
-    return [Comparison(a, b, float(test.statistic), *results) for (a, b), test, *results in rows]
+    return [IndexComparison(a, b, float(test.statistic), *results) for (a, b), test, *results in rows]
 
 
 def _means_by_query(rows: pa.Table) -> dict[str, float]:

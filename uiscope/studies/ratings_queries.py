@@ -18,7 +18,7 @@ from uiscope.tables import read_table
 
 
 @dataclass(frozen=True)
-class Query:
+class RatingQuery:
     """A screen of the indexed `set`; or, if that is None, the image file at the path `screen`."""
 
     name: str
@@ -35,13 +35,13 @@ class Query:
         return subject, subject.screens.index(self.screen)
 
 
-def read_queries(file: Path, sample: Sample) -> list[Query]:
+def read_queries(file: Path, sample: Sample) -> list[RatingQuery]:
     """Read `file`'s `query` column: `app/platform/version/screen` of `sample`, or images relative to it.
 
     A picture that is listed twice, under any name, is one query.
     """
     table = read_table(file, ["query"])
-    by_content: dict[str, Query] = {}
+    by_content: dict[str, RatingQuery] = {}
     for row, cell in enumerate(table.columns["query"]):
         try:
             sha256, query = _parse(cell, file.parent, sample)
@@ -53,15 +53,12 @@ def read_queries(file: Path, sample: Sample) -> list[Query]:
     return list(by_content.values())
 
 
-def draw_queries(count: int, sample: Sample, seed: int) -> list[Query]:
+def draw_queries(count: int, sample: Sample, seed: int) -> list[RatingQuery]:
     """Up to `count` different pictures of `sample`, drawn from `seed`. Each app is as likely as another."""
     entries = [sample.snapshot.manifest.sets[set_id] for set_id in sample.ids]
-    by_content = {
-        screen.sha256: _indexed(set_id, screen.name)
-        for set_id, screens in sample.snapshot.screens_of(entries).items()
-        for screen in screens
-    }
-    queries: Sequence[Query] = list(by_content.values())
+    screens = sample.snapshot.screens_of(entries).items()
+    by_content = {each.sha256: _indexed(set_id, each.name) for set_id, own in screens for each in own}
+    queries: Sequence[RatingQuery] = list(by_content.values())
     apps = [query.name.partition("/")[0] for query in queries]
     sizes = Counter(apps)
     chances = [1 / (sizes[app] * len(sizes)) for app in apps]
@@ -69,11 +66,11 @@ def draw_queries(count: int, sample: Sample, seed: int) -> list[Query]:
     return [queries[at] for at in drawn]
 
 
-def _indexed(set_id: SetId, screen: str) -> Query:
-    return Query(f"{set_id}/{screen}", set_id, screen)
+def _indexed(set_id: SetId, screen: str) -> RatingQuery:
+    return RatingQuery(f"{set_id}/{screen}", set_id, screen)
 
 
-def _parse(cell: str, folder: Path, sample: Sample) -> tuple[str, Query]:
+def _parse(cell: str, folder: Path, sample: Sample) -> tuple[str, RatingQuery]:
     """The query, and the SHA-256 of its file."""
     *set_parts, name = cell.replace("\\", "/").split("/", len(SetId._fields))
     entry = sample.snapshot.manifest.sets.get(SetId.of(*set_parts)) if len(set_parts) == 3 else None
@@ -86,4 +83,4 @@ def _parse(cell: str, folder: Path, sample: Sample) -> tuple[str, Query]:
     path = folder / Path(cell).expanduser()
     if not path.is_file():
         raise InputError(f'"{cell}" is neither a file nor an app/platform/version/screen of {sample.name}')
-    return hashlib.sha256(read_file(path)).hexdigest(), Query(cell, None, str(path))
+    return hashlib.sha256(read_file(path)).hexdigest(), RatingQuery(cell, None, str(path))

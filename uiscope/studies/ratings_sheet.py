@@ -17,8 +17,8 @@ from uiscope.index.snapshot import Snapshot
 from uiscope.queries.filters import matching_sets
 from uiscope.queries.screens import FoundScreen, Term, search_screens
 from uiscope.storage.store import Store
-from uiscope.studies.ratings_queries import Query
-from uiscope.studies.sample import Outcome, Sample, Studied
+from uiscope.studies.ratings_queries import RatingQuery
+from uiscope.studies.sample import Provenance, Sample, StudyResult
 
 MOST_RESULTS = 10_000
 _QUERIES_PER_TASK = 10
@@ -27,7 +27,7 @@ _CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 
 
 @dataclass(frozen=True)
-class Found:
+class Contribution:
     """How many pairs an index put on the sheet, and how many of them no other index did."""
 
     index: str
@@ -36,21 +36,21 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RatingSheet:
     """A rating sheet's summary. `code` starts each pair's id, which ties ratings to this sheet's key."""
 
-    data: list[Studied]
+    data: list[Provenance]
     seed: int
     code: str
     queries: int
     k: int
     pairs: int
-    found: list[Found]
+    found: list[Contribution]
     notes: list[str]
 
 
 @dataclass(frozen=True)
-class Block:
+class QueryPictures:
     """All that raters see of one query: its JPEG, and each result's by pair id."""
 
     query: bytes
@@ -58,14 +58,14 @@ class Block:
 
 
 @dataclass(frozen=True)
-class BlindedSheet(Outcome[Sheet]):
+class BlindedSheet(StudyResult[RatingSheet]):
     """A sheet's summary and key, and the pictures that raters see."""
 
-    blocks: list[Block]
+    blocks: list[QueryPictures]
 
 
 @dataclass(frozen=True)
-class Search:
+class SheetSearch:
     """How each index is searched. Only `own_app` searches a query's app, whose versions would top all."""
 
     k: int = 5
@@ -93,8 +93,8 @@ def pictured(samples: Sequence[Sample]) -> Sample:
 
 def make_sheet(
     samples: Sequence[Sample],
-    queries: Sequence[Query],
-    search: Search,
+    queries: Sequence[RatingQuery],
+    search: SheetSearch,
     seed: int = 0,
     mapper: Mapper = in_process,
 ) -> BlindedSheet:
@@ -130,20 +130,20 @@ def make_sheet(
         subject, row = query.load(album, search.platform)
         shown = subject.thumbnails([row]) + album.thumbnails([by_content[sha256] for sha256 in pairs])
         first, *others = (picture.jpeg for picture in shown if picture)
-        blocks.append(Block(first, dict(zip(pairs.values(), others, strict=True))))
+        blocks.append(QueryPictures(first, dict(zip(pairs.values(), others, strict=True))))
 
     finders = Counter(row["pair"] for row in key)
     alone = {s.name: [finders[row["pair"]] == 1 for row in key if row["index"] == s.name] for s in samples}
-    found = [Found(name, len(flags), sum(flags)) for name, flags in alone.items()]
+    found = [Contribution(name, len(flags), sum(flags)) for name, flags in alone.items()]
     notes = [] if search.own_app else ["An indexed query's own app was not searched."]
     if len(blocks) < len(queries):
         notes.append(f"Queries left out because they have no result: {len(queries) - len(blocks):,}.")
     data = [sample.describe() for sample in samples]
-    sheet = Sheet(data, seed, code, len(blocks), search.k, len(finders), found, notes)
+    sheet = RatingSheet(data, seed, code, len(blocks), search.k, len(finders), found, notes)
     return BlindedSheet(sheet, {"key": pa.Table.from_pylist(key)}, blocks)
 
 
-def _check(samples: Sequence[Sample], queries: Sequence[Query], search: Search) -> None:
+def _check(samples: Sequence[Sample], queries: Sequence[RatingQuery], search: SheetSearch) -> None:
     if search.k < 1 or not queries:
         raise InputError("A sheet needs 1 or more queries, and k of 1 or more.")
     if (results := len(samples) * len(queries) * search.k) > MOST_RESULTS:
@@ -162,7 +162,7 @@ def _check(samples: Sequence[Sample], queries: Sequence[Query], search: Search) 
 
 
 def _search(
-    snapshot: Snapshot, queries: Sequence[Query], search: Search, mapper: Mapper
+    snapshot: Snapshot, queries: Sequence[RatingQuery], search: SheetSearch, mapper: Mapper
 ) -> list[list[FoundScreen]]:
     terms = []
     for query in queries:
@@ -174,7 +174,7 @@ def _search(
 
 
 def _search_some(
-    shared: tuple[Store, Manifest, Search], terms: list[tuple[Query, Term]]
+    shared: tuple[Store, Manifest, SheetSearch], terms: list[tuple[RatingQuery, Term]]
 ) -> list[list[FoundScreen]]:
     store, manifest, search = shared
     snapshot, results = Snapshot(store, manifest), []

@@ -16,8 +16,8 @@ from uiscope.ids import fold
 from uiscope.studies import measures
 from uiscope.studies.all_pairs import all_distances
 from uiscope.studies.bootstrap import mean_over_apps
-from uiscope.studies.measures import Scores
-from uiscope.studies.sample import Outcome, Sample, Studied, mismatch_notes, projection_notes, table_of
+from uiscope.studies.measures import SetScores
+from uiscope.studies.sample import Provenance, Sample, StudyResult, mismatch_notes, projection_notes, table_of
 from uiscope.transport.sets import PackedSets
 
 MEASURES = {"same_app": "Same app", "category": "Category", "zero_shot": "Zero-shot", "intruder": "Intruder"}
@@ -46,10 +46,10 @@ class Difference(Quality):
 
 
 @dataclass(frozen=True)
-class Retrieval:
+class RetrievalStudy:
     """The findings of `study retrieval`. `differences` compare the two methods, then indexes to the first."""
 
-    data: list[Studied]
+    data: list[Provenance]
     seed: int
     prompts: str
     table: list[Quality]
@@ -59,7 +59,7 @@ class Retrieval:
 
 def study_retrieval(
     samples: Sequence[Sample], seed: int = 0, prompts: str = "default", mapper: Mapper = in_process
-) -> Outcome[Retrieval]:
+) -> StudyResult[RetrievalStudy]:
     """Measure `samples`, the same sets in each index, on `mapper`, with `prompts` and a resampling `seed`."""
     first = samples[0]
     if prompts not in PROMPTS:
@@ -94,8 +94,8 @@ def study_retrieval(
         for (index, method), rows in scores.items()
     )
     data = [sample.describe() for sample in samples]
-    findings = Retrieval(data, seed, prompts, table, differences, _notes(samples, table))
-    return Outcome(findings, {"summary": table_of(table), "sets": by_set})
+    findings = RetrievalStudy(data, seed, prompts, table, differences, _notes(samples, table))
+    return StudyResult(findings, {"summary": table_of(table), "sets": by_set})
 
 
 def _mean_pooled_distances(sets: PackedSets) -> NDArray[np.float64]:
@@ -104,14 +104,12 @@ def _mean_pooled_distances(sets: PackedSets) -> NDArray[np.float64]:
     return 1 - centres @ centres.T
 
 
-def _of_sets(sample: Sample, distances: NDArray[np.float64]) -> list[Scores]:
-    return [
-        measures.same_app(distances, sample.apps),
-        measures.category(distances, sample.apps, sample.categories),
-    ]
+def _of_sets(sample: Sample, distances: NDArray[np.float64]) -> list[SetScores]:
+    apps, categories = sample.apps, sample.categories
+    return [measures.same_app(distances, apps), measures.category(distances, apps, categories)]
 
 
-def _zero_shot(sample: Sample, prompts: str) -> Scores:
+def _zero_shot(sample: Sample, prompts: str) -> SetScores:
     recipe = sample.snapshot.recipe
     if recipe.model is None or not any(map(_is_app_store_category, sample.categories)):
         return np.full(len(sample.ids), np.nan)
@@ -123,12 +121,12 @@ def _is_app_store_category(name: str | None) -> bool:
     return name is not None and fold(name) in map(fold, CATEGORIES)
 
 
-def _intruder(sample: Sample, mapper: Mapper) -> Scores:
+def _intruder(sample: Sample, mapper: Mapper) -> SetScores:
     tasks = sample.batches(_SETS_PER_TASK)
     return np.concatenate(list(mapper(_intruder_of_some, (sample.vectors, sample.apps), tasks)))
 
 
-def _intruder_of_some(shared: tuple[PackedSets, list[str]], positions: range) -> Scores:
+def _intruder_of_some(shared: tuple[PackedSets, list[str]], positions: range) -> SetScores:
     return measures.intruder(*shared, among=positions)[positions]
 
 

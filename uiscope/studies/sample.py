@@ -20,7 +20,7 @@ Findings = TypeVar("Findings")
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Findings]):
+class StudyResult(Generic[Findings]):
     """A study's findings, and the tables behind them by name."""
 
     findings: Findings
@@ -28,7 +28,7 @@ class Outcome(Generic[Findings]):
 
 
 @dataclass(frozen=True)
-class Studied:
+class Provenance:
     """A description of the data behind a figure. `index` is the name that tables give it."""
 
     index: str
@@ -77,16 +77,12 @@ class Sample:
 
     def columns(self) -> dict[str, Any]:
         """The start of a table with a row for each set."""
-        return {
-            "set": list(map(str, self.ids)),
-            "app": self.apps,
-            "category": pa.array(self.categories, pa.string()),
-            "screens": self.sizes,
-        }
+        names, categories = list(map(str, self.ids)), pa.array(self.categories, pa.string())
+        return {"set": names, "app": self.apps, "category": categories, "screens": self.sizes}
 
-    def describe(self) -> Studied:
+    def describe(self) -> Provenance:
         recipe = self.snapshot.recipe
-        return Studied(
+        return Provenance(
             index=self.name,
             uri=self.snapshot.store.uri,
             snapshot=self.snapshot.number,
@@ -113,11 +109,8 @@ def shared_samples(snapshots: Sequence[Snapshot], where: Sequence[str] = ()) -> 
     and `where` is asked of the first index.
     """
     names = _names(snapshots)
-    ids = [
-        entry.id
-        for entry in matching_sets(snapshots[0], where)
-        if all(entry.id in snapshot.position for snapshot in snapshots)
-    ]
+    matching = (entry.id for entry in matching_sets(snapshots[0], where))
+    ids = [each for each in matching if all(each in snapshot.position for snapshot in snapshots)]
     if not ids:
         meets = f" that meets {' and '.join(where)}" if where else ""
         raise InputError(f"There is no set in {' and also in '.join(names)}{meets}.")

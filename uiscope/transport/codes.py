@@ -11,27 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.errors import InputError
+from uiscope.transport import simd
 from uiscope.transport.compiling import aligned, compiled, kernel, read_only
-from uiscope.transport.lanes import (
-    LANES,
-    Lanes,
-    add_byte_products,
-    convert,
-    full,
-    highest,
-    load,
-    maximum,
-    padded,
-    sqrt,
-    store,
-    total,
-)
 from uiscope.transport.sets import Vectors
+from uiscope.transport.simd import LANES, Lanes, load, padded, store
 
 STEP, SQUARED_LENGTH, ERROR, CODE_SUM = range(4)
 """The columns of `Codes.measures`."""
 
-_DOUBLE_TURNS = 3  # These spread each coordinate over 64, so that no large one forces a coarse grid.
+_STAGE_PAIRS = 3  # These spread each coordinate over 64, so that no large one forces a coarse grid.
 _CENTRE_SAMPLE = 512
 _UNIT_TOLERANCE = 1e-4
 _MAX_DIM = 16_384
@@ -117,16 +105,16 @@ def _encode(
         if not abs(squared_distance(vector, point) - 1) <= _UNIT_TOLERANCE:
             return done
         for k in range(len(vector)):
-            point[k] = (vector[k] - centre[k]) * np.float32(0.5**_DOUBLE_TURNS)
-        for _ in range(_DOUBLE_TURNS):
-            _turn(point, turned)
-            _turn(turned, point)
+            point[k] = (vector[k] - centre[k]) * np.float32(0.5**_STAGE_PAIRS)
+        for _ in range(_STAGE_PAIRS):
+            _hadamard(point, turned)
+            _hadamard(turned, point)
         _round_to_grid(point, turned, codes[done], measures[done])
     return len(screens)
 
 
 @compiled
-def _turn(point: _Floats, turned: _Floats) -> None:
+def _hadamard(point: _Floats, turned: _Floats) -> None:
     """One stage of the Walsh-Hadamard transform: it keeps angles, and scales by the root of 2."""
     half = len(point) // 2
     for k in range(half):  # Unsigned indices spare Numba its test for negative ones.
@@ -136,10 +124,10 @@ def _turn(point: _Floats, turned: _Floats) -> None:
 
 @compiled
 def _round_to_grid(point: _Floats, rounded: _Floats, code: NDArray[np.int8], measures: _Floats) -> None:
-    peaks = full(np.float32(1e-12))
+    peaks = simd.full(np.float32(1e-12))
     for k in range(0, len(point), LANES):
-        peaks = maximum(peaks, maximum(load(point, k), 0 - load(point, k)))
-    step = highest(peaks) / np.float32(127)
+        peaks = simd.maximum(peaks, simd.maximum(load(point, k), 0 - load(point, k)))
+    step = simd.highest(peaks) / np.float32(127)
 
     code_sum = squares = np.int32(0)
     for k in range(len(point)):
@@ -156,11 +144,11 @@ def _round_to_grid(point: _Floats, rounded: _Floats, code: NDArray[np.int8], mea
 @compiled
 def squared_distance(a: _Floats, b: _Floats) -> float:
     """`|a - b|²` over the length of `a`, in a fixed order: the same vectors always give the same bits."""
-    squares, in_whole_lanes = full(np.float32(0)), len(a) - len(a) % LANES
+    squares, in_whole_lanes = simd.full(np.float32(0)), len(a) - len(a) % LANES
     for k in range(0, in_whole_lanes, LANES):
         differences = load(a, k) - load(b, k)
         squares = squares + differences * differences
-    result = total(squares)
+    result = simd.total(squares)
     for k in range(in_whole_lanes, len(a)):
         result += (a[k] - b[k]) * (a[k] - b[k])
     return result
@@ -176,24 +164,24 @@ def fill_floors(
     for column in range(0, width, LANES):
         for a in range(start, start + rows, _ROWS_AT_ONCE):
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            sum_a = sum_b = sum_c = sum_d = full(np.int32(0))
+            sum_a = sum_b = sum_c = sum_d = simd.full(np.int32(0))
             for k in range(depth):
                 words = load(panels.words, column * depth + k * LANES)
-                sum_a = add_byte_products(sum_a, words, codes.words[a, k])
-                sum_b = add_byte_products(sum_b, words, codes.words[b, k])
-                sum_c = add_byte_products(sum_c, words, codes.words[c, k])
-                sum_d = add_byte_products(sum_d, words, codes.words[d, k])
+                sum_a = simd.add_byte_products(sum_a, words, codes.words[a, k])
+                sum_b = simd.add_byte_products(sum_b, words, codes.words[b, k])
+                sum_c = simd.add_byte_products(sum_c, words, codes.words[c, k])
+                sum_d = simd.add_byte_products(sum_d, words, codes.words[d, k])
             for screen, sums in (a, sum_a), (b, sum_b), (c, sum_c), (d, sum_d):
                 floors = _floors(sums, codes.measures, screen, panels.measures, column)
-                store(costs, (screen - start) * width + column, convert(floors * scale, np.int32))
+                store(costs, (screen - start) * width + column, simd.convert(floors * scale, np.int32))
 
 
 @compiled
 def _floors(sums: Lanes, measures: _Floats, screen: int, others: _Floats, column: int) -> Lanes:
     width = others.shape[1]
-    products = convert(sums - 128 * np.int32(measures[screen, CODE_SUM]), np.float32)
+    products = simd.convert(sums - 128 * np.int32(measures[screen, CODE_SUM]), np.float32)
     steps = load(others, STEP * width + column) * (2 * measures[screen, STEP])
     lengths = load(others, SQUARED_LENGTH * width + column) + (measures[screen, SQUARED_LENGTH] - _ROUNDING)
     errors = load(others, ERROR * width + column) + measures[screen, ERROR]
-    gaps = maximum(sqrt(maximum(lengths - products * steps, 0)) - errors, 0)
+    gaps = simd.maximum(simd.sqrt(simd.maximum(lengths - products * steps, 0)) - errors, 0)
     return gaps * gaps * 0.5

@@ -1,4 +1,4 @@
-"""How this package's Python becomes machine code, and how arrays are handed to it."""
+"""Compiling with Numba, and arrays for compiled code. All uses of Numba's private hooks are here."""
 
 import zlib
 from collections.abc import Callable
@@ -29,6 +29,11 @@ def kernel(function: Function) -> Function:
 def compiled(function: Function) -> Function:
     """Compiles a function that only kernels call, to be inlined in them."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def cpu_features(context: Any) -> list[str]:
+    """The features of the CPU that Numba's `context` compiles for, such as "+avx2"."""
+    return context.codegen().magic_tuple()[2].split(",")
 
 
 def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:

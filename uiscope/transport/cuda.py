@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from torch.nn.functional import pad
 
 from uiscope.errors import InputError
-from uiscope.transport.lanes import padded
 from uiscope.transport.sets import PackedSets
+from uiscope.transport.simd import padded
 from uiscope.transport.solver import distances_from_costs
 
 _CELLS_AT_ONCE = 2**22

@@ -50,7 +50,7 @@ def pair_distances(
         own = left[pairs[0]]
         rows = slice(code_starts[own], code_starts[own] + sizes[own])
         own_codes = Codes(codes.words[rows], codes.measures[rows])
-        query = solver.Query.of(sets[used[own]], own_codes, np.full(sizes[own], 1 / sizes[own]))
+        query = solver.QuerySet.of(sets[used[own]], own_codes, np.full(sizes[own], 1 / sizes[own]))
         wanted = pairs
         if limits is not None:
             bounds = solver.lower_bounds(query, targets, right[pairs]) - solver.TOLERANCE

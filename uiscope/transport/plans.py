@@ -11,7 +11,7 @@ from uiscope.transport.sets import Vectors, check_dimensions, shares, unit_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class TransportPlan:
     """A transport plan: the cells that carry mass, by row and then column. Each array is (cells,).
 
     `rows` and `columns` are int64 screens of the first and second set. `mass` is float64 with sum 1,
@@ -31,7 +31,7 @@ def optimal_plan(
     weights: ArrayLike | None = None,
     flow: bool = False,
     target_weights: ArrayLike | None = None,
-) -> Plan:
+) -> TransportPlan:
     """The plan `P >= 0` that minimises `sum(P[i, j] * (1 - cos(a[i], b[j])))`, exactly.
 
     `a` is (n, dim) and `b` is (m, dim). Screen `i` of `a` sends `weights[i]` and screen `j` of `b` takes
@@ -48,10 +48,10 @@ def optimal_plan(
     senders, takers = np.flatnonzero(sent), np.flatnonzero(taken)
     a, b, centre = a[senders], b[takers], centre_of(b)
 
-    query = solver.Query.of(a, encode(a, centre), sent[senders], flow)
+    query = solver.QuerySet.of(a, encode(a, centre), sent[senders], flow)
     start = np.zeros(1, np.int64)
     target = solver.Targets.of(b, encode(b, centre), start, start, np.array([len(b)]), taken[takers])
     cells = solver.optimal_cells(query, target, 0)
     rows, columns = senders[cells.query_screens], takers[cells.target_screens]
     order = np.lexsort((columns, rows))
-    return Plan(cells.distance, rows[order], columns[order], cells.mass[order], cells.cost[order])
+    return TransportPlan(cells.distance, rows[order], columns[order], cells.mass[order], cells.cost[order])

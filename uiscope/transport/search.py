@@ -68,18 +68,18 @@ def nearest(
     check_dimensions(query, sets.vectors)
 
     query = query[sent > 0]
-    coded = solver.Query.of(query, encode(query, sketch["centre"]), sent[sent > 0], flow)
+    coded = solver.QuerySet.of(query, encode(query, sketch["centre"]), sent[sent > 0], flow)
     targets = _targets(sets, sketch)
     group_of = np.unique(labels, return_inverse=True)[1]
     with ThreadPoolExecutor(usable_cores()) as pool:
-        bounds = _spread(pool, solver.lower_bounds, coded, targets, candidates) - solver.TOLERANCE
+        bounds = _on_threads(pool, solver.lower_bounds, coded, targets, candidates) - solver.TOLERANCE
         distances = np.full(len(candidates), np.inf)
         group_best = np.full(group_of.max() + 1, np.inf)
         waiting = np.argsort(bounds)
         while len(waiting):
             done = len(candidates) - np.isinf(distances).sum()
             batch, waiting = np.split(waiting, [max(k - done, _LEAST_BATCH, done // 4)])
-            distances[batch] = _spread(pool, solver.distances, coded, targets, candidates[batch])
+            distances[batch] = _on_threads(pool, solver.distances, coded, targets, candidates[batch])
             np.minimum.at(group_best, group_of[batch], distances[batch])
             to_beat = np.partition(group_best, k - 1)[k - 1] if k <= len(group_best) else np.inf
             waiting = waiting[bounds[waiting] <= np.minimum(to_beat, group_best[group_of[waiting]])]
@@ -97,10 +97,10 @@ def _targets(sets: PackedSets, sketch: Mapping[str, NDArray[Any]]) -> solver.Tar
     return solver.Targets.of(sets.vectors, codes, sets.offsets, sets.offsets, sets.sizes)
 
 
-def _spread(
+def _on_threads(
     pool: Executor,
-    work: Callable[[solver.Query, solver.Targets, NDArray[np.int64]], NDArray[np.float64]],
-    query: solver.Query,
+    work: Callable[[solver.QuerySet, solver.Targets, NDArray[np.int64]], NDArray[np.float64]],
+    query: solver.QuerySet,
     targets: solver.Targets,
     chosen: NDArray[np.int64],
 ) -> NDArray[np.float64]:

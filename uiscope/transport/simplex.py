@@ -21,21 +21,9 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from uiscope.transport import simd
 from uiscope.transport.compiling import aligned, compiled
-from uiscope.transport.lanes import (
-    LANES,
-    Lanes,
-    first,
-    first_lanes,
-    full,
-    lane_numbers,
-    load,
-    lowest,
-    minimum,
-    padded,
-    store,
-    where,
-)
+from uiscope.transport.simd import LANES, Lanes, load, padded, store
 
 FAR = 1 << 30
 """Far above any cost, yet safe to add to one. No row wants a column whose potential is `-FAR`."""
@@ -44,7 +32,7 @@ _GRAIN = 1 << 14  # What `_perturb` multiplies masses by: more than twice the mo
 _MOST_INT32, _MOST_INT64 = (1 << 31) - 1, (1 << 63) - 1
 
 
-class Network(NamedTuple):
+class FlowNetwork(NamedTuple):
     """The simplex's arrays, for one problem at a time. Column `j` is node `j`, and row `i` is `width + i`."""
 
     costs: NDArray[np.int32]  # (most rows, width), where width is in whole lanes
@@ -89,7 +77,7 @@ def cost_scale(rows: int, columns: int) -> float:
 
 
 @compiled
-def _perturb(net: Network, rows: int, columns: int) -> None:
+def _perturb(net: FlowNetwork, rows: int, columns: int) -> None:
     """Adds one unit to each row and their sum to the last column, so that no subset of masses balances."""
     width = net.costs.shape[1]
     for column in range(columns):
@@ -100,7 +88,7 @@ def _perturb(net: Network, rows: int, columns: int) -> None:
 
 
 @compiled
-def plant_tree(net: Network, rows: int, columns: int) -> None:
+def initial_basis(net: FlowNetwork, rows: int, columns: int) -> None:
     """A first basis: each row in turn fills the open columns where cost minus potential is least.
 
     Every mass must be positive, and spare lanes' potentials `-FAR`. Both are used up.
@@ -133,7 +121,7 @@ def plant_tree(net: Network, rows: int, columns: int) -> None:
 
 
 @compiled
-def _number_tour(net: Network, edges: int, steps_below: NDArray[np.int32]) -> None:
+def _number_tour(net: FlowNetwork, edges: int, steps_below: NDArray[np.int32]) -> None:
     """From the root down, each subtree takes the next free steps of the node that it hangs from."""
     width = net.costs.shape[1]
     net.visit[net.column[edges - 1]] = 0
@@ -148,17 +136,17 @@ def _number_tour(net: Network, edges: int, steps_below: NDArray[np.int32]) -> No
 
 
 @compiled
-def _cheapest_column(net: Network, row: int) -> int:
+def _cheapest_column(net: FlowNetwork, row: int) -> int:
     width = net.costs.shape[1]
-    best, best_start = full(np.int32(FAR)), full(np.int32(0))
+    best, best_start = simd.full(np.int32(FAR)), simd.full(np.int32(0))
     for column in range(0, width, LANES):
         prices = load(net.costs, row * width + column) - load(net.potential, column)
-        best, best_start = minimum(prices, best), where(prices < best, column, best_start)
-    return lowest(where(best == lowest(best), best_start + lane_numbers(), FAR))
+        best, best_start = simd.minimum(prices, best), simd.where(prices < best, column, best_start)
+    return simd.lowest(simd.where(best == simd.lowest(best), best_start + simd.lane_numbers(), FAR))
 
 
 @compiled
-def set_potentials(net: Network, rows: int, columns: int) -> None:
+def set_potentials(net: FlowNetwork, rows: int, columns: int) -> None:
     """Walks the tour, adding each cost on the way forth and taking it off on the way back."""
     width, edges = net.costs.shape[1], rows + columns - 1
     height = net.scratch
@@ -176,28 +164,30 @@ def set_potentials(net: Network, rows: int, columns: int) -> None:
 
 
 @compiled
-def cheapest_reach(net: Network, start: int, stop: int, column: int) -> Lanes:
+def column_minima(net: FlowNetwork, start: int, stop: int, column: int) -> Lanes:
     """For the lanes from `column` on, the least potential plus cost from rows `start` to `stop`."""
     width = net.costs.shape[1]
-    reach = full(np.int32(_MOST_INT32))
+    reach = simd.full(np.int32(_MOST_INT32))
     for row in range(start, stop):
-        reach = minimum(reach, load(net.costs, row * width + column) + net.potential[np.uint64(width + row)])
+        reach = simd.minimum(
+            reach, load(net.costs, row * width + column) + net.potential[np.uint64(width + row)]
+        )
     return reach
 
 
 @compiled
-def best_cell(net: Network, start: int, stop: int, columns: int) -> tuple[int, int, int]:
+def best_cell(net: FlowNetwork, start: int, stop: int, columns: int) -> tuple[int, int, int]:
     """The least reduced cost in rows `start` to `stop`, with its row and column; 0 if none is negative."""
     width = net.costs.shape[1]
-    best, best_start = full(np.int32(0)), full(np.int32(0))
+    best, best_start = simd.full(np.int32(0)), simd.full(np.int32(0))
     for column in range(0, columns, LANES):
-        reduced = cheapest_reach(net, start, stop, column) - load(net.potential, column)
-        reduced = where(first_lanes(columns - column), reduced, 0)
-        best, best_start = minimum(reduced, best), where(reduced < best, column, best_start)
-    gain = lowest(best)
+        reduced = column_minima(net, start, stop, column) - load(net.potential, column)
+        reduced = simd.where(simd.first_lanes(columns - column), reduced, 0)
+        best, best_start = simd.minimum(reduced, best), simd.where(reduced < best, column, best_start)
+    gain = simd.lowest(best)
     if gain == 0:
         return 0, 0, 0
-    column = lowest(where(best == gain, best_start + lane_numbers(), FAR))
+    column = simd.lowest(simd.where(best == gain, best_start + simd.lane_numbers(), FAR))
     wanted, best_row = net.potential[column] + gain, start
     for row in range(start, stop):
         reach_here = net.costs[np.uint64(row), np.uint64(column)] + net.potential[np.uint64(width + row)]
@@ -206,12 +196,12 @@ def best_cell(net: Network, start: int, stop: int, columns: int) -> tuple[int, i
 
 
 @compiled
-def pivot(net: Network, rows: int, columns: int, reduced_cost: int, row: int, column: int) -> None:
+def pivot(net: FlowNetwork, rows: int, columns: int, reduced_cost: int, row: int, column: int) -> None:
     """Brings the cell at `row`, `column`, of negative `reduced_cost`, into the basis; one edge leaves."""
     width, edges = net.costs.shape[1], rows + columns - 1
     at_row, at_column = net.visit[width + row], net.visit[column]
     moved = _bottleneck(net, edges, at_row, at_column)
-    dry = _send_round(net, edges, at_row, at_column, moved)
+    dry = _augment(net, edges, at_row, at_column, moved)
     _shift_potentials(net, width + rows, dry, reduced_cost)
 
     cuts = _cuts(2 * edges, net.forth[dry], net.back[dry], at_row, at_column)
@@ -230,39 +220,39 @@ def _on_column_side(visit: Lanes, forth: Lanes, back: Lanes) -> Lanes:
 
 
 @compiled
-def _bottleneck(net: Network, edges: int, at_row: int, at_column: int) -> int:
+def _bottleneck(net: FlowNetwork, edges: int, at_row: int, at_column: int) -> int:
     """The least flow on the edges that carry mass from the row's side to the column's."""
-    least = full(np.int64(_MOST_INT64))
+    least = simd.full(np.int64(_MOST_INT64))
     for edge in range(0, edges, LANES):
         forth, back = load(net.forth, edge), load(net.back, edge)
         relieved = _on_column_side(at_column, forth, back) & ~_on_column_side(at_row, forth, back)
-        least = where(relieved, minimum(least, load(net.flow, edge)), least)
-    return lowest(least)
+        least = simd.where(relieved, simd.minimum(least, load(net.flow, edge)), least)
+    return simd.lowest(least)
 
 
 @compiled
-def _send_round(net: Network, edges: int, at_row: int, at_column: int, moved: int) -> int:
+def _augment(net: FlowNetwork, edges: int, at_row: int, at_column: int, moved: int) -> int:
     """Sends `moved` through the tree from the column back to the row. Returns the leaving edge."""
     dry = 0
     for edge in range(0, edges, LANES):
         forth, back, flow = load(net.forth, edge), load(net.back, edge), load(net.flow, edge)
-        flow = where(_on_column_side(at_column, forth, back), flow - moved, flow)
-        flow = where(_on_column_side(at_row, forth, back), flow + moved, flow)
+        flow = simd.where(_on_column_side(at_column, forth, back), flow - moved, flow)
+        flow = simd.where(_on_column_side(at_row, forth, back), flow + moved, flow)
         store(net.flow, edge, flow)
-        lane = first(flow == 0)
+        lane = simd.first(flow == 0)
         dry = edge + lane if lane < LANES else dry
     return dry
 
 
 @compiled
-def _shift_potentials(net: Network, nodes: int, edge: int, change: int) -> None:
+def _shift_potentials(net: FlowNetwork, nodes: int, edge: int, change: int) -> None:
     """Moves the edge's column side by `change` against its row side, with node 0 staying put."""
     forth, back = net.forth[edge], net.back[edge]
-    on_column_side = first(_on_column_side(load(net.visit, 0), forth, back)) == 0
+    on_column_side = simd.first(_on_column_side(load(net.visit, 0), forth, back)) == 0
     row_shift = -change if on_column_side else 0
     for node in range(0, nodes, LANES):
         moves = _on_column_side(load(net.visit, node), forth, back)
-        shift = where(moves, np.int32(row_shift + change), row_shift)
+        shift = simd.where(moves, np.int32(row_shift + change), row_shift)
         store(net.potential, node, load(net.potential, node) + shift)
 
 
@@ -292,14 +282,14 @@ def _cuts(steps: int, forth: int, back: int, at_row: int, at_column: int) -> _Cu
 def _renumber(step: Lanes, cuts: _Cuts) -> Lanes:
     """The new tour goes over the new edge, round the column's side, back again, and round the row's side."""
     step = step - cuts.origin
-    step = minimum(step, step + cuts.steps)
-    column_side = where(step < cuts.at_column, np.uint16(cuts.row_side), 1) - cuts.at_column
-    row_side = where(step < cuts.at_row, np.uint16(cuts.steps), cuts.row_side + 1) - cuts.at_row
-    return step + where(step < cuts.row_side, column_side, row_side)
+    step = simd.minimum(step, step + cuts.steps)
+    column_side = simd.where(step < cuts.at_column, np.uint16(cuts.row_side), 1) - cuts.at_column
+    row_side = simd.where(step < cuts.at_row, np.uint16(cuts.steps), cuts.row_side + 1) - cuts.at_row
+    return step + simd.where(step < cuts.row_side, column_side, row_side)
 
 
 @compiled
-def settle(net: Network, rows: int, columns: int) -> float:
+def unperturb(net: FlowNetwork, rows: int, columns: int) -> float:
     """Takes the perturbation out of the flows, clears those of spare lanes, and returns the total cost."""
     edges = rows + columns - 1
     total = 0.0

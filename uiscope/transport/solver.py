@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from uiscope.transport import duals, simplex
 from uiscope.transport.codes import Codes, Panels, as_panels, fill_floors, squared_distance
 from uiscope.transport.compiling import compiled, kernel, read_only
-from uiscope.transport.lanes import LANES, convert, first, first_lanes, load, minimum, prefetch, store, where
 from uiscope.transport.sets import MAX_SCREENS, Vectors
-from uiscope.transport.simplex import Network
+from uiscope.transport.simd import LANES, convert, first, first_lanes, load, minimum, prefetch, store, where
+from uiscope.transport.simplex import FlowNetwork
 
 TOLERANCE = 1e-5
 """A computed distance is this near the true one, which is what bounds are proven against."""
@@ -33,7 +33,7 @@ _FLOATS_PER_CACHE_LINE = 16
 _FLOATS_PREFETCHED_PER_PIVOT = 384
 
 
-class Query(NamedTuple):
+class QuerySet(NamedTuple):
     """The set whose screens are the columns. `weights` is (screens,) float64, positive, with sum 1.
 
     `least_room` is the mass that any target screen may take, however small its own weight.
@@ -90,17 +90,17 @@ class Cells(NamedTuple):
     cost: NDArray[np.float64]
 
 
-def distances(query: Query, targets: Targets, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
+def distances(query: QuerySet, targets: Targets, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
     """(chosen,) float64: the exact distance from `query` to each of the `chosen` `targets`."""
     return _run(_network(query, targets, chosen), query, targets, chosen, exact=True)
 
 
-def lower_bounds(query: Query, targets: Targets, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
+def lower_bounds(query: QuerySet, targets: Targets, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
     """(chosen,) float64: at most the distance from `query` to the `chosen` `targets`, from codes alone."""
     return _run(_network(query, targets, chosen), query, targets, chosen, exact=False)
 
 
-def optimal_cells(query: Query, targets: Targets, target: int) -> Cells:
+def optimal_cells(query: QuerySet, targets: Targets, target: int) -> Cells:
     """The optimal plan from `query` to the set numbered `target` among `targets`."""
     chosen = np.array([target], np.int64)
     net = _network(query, targets, chosen)
@@ -119,19 +119,19 @@ def distances_from_costs(
 
     `costs` is (sum of sizes, width) in [0, 2], and 0 from `columns` on. The width is in whole lanes.
     """
-    net = Network.with_room(int(sizes.max()), costs.shape[1])
+    net = FlowNetwork.with_room(int(sizes.max()), costs.shape[1])
     query = _Demand(read_only(np.full(columns, 1 / columns)), least_room=0.0)
     results = np.empty(len(sizes))
     _transport_from_costs(net, query, read_only(costs), read_only(sizes), read_only(_EQUAL_WEIGHTS), results)
     return results.round(10)
 
 
-def _network(query: Query, targets: Targets, chosen: NDArray[np.int64]) -> Network:
-    return Network.with_room(int(targets.sizes[chosen].max(initial=1)), query.panels.measures.shape[1])
+def _network(query: QuerySet, targets: Targets, chosen: NDArray[np.int64]) -> FlowNetwork:
+    return FlowNetwork.with_room(int(targets.sizes[chosen].max(initial=1)), query.panels.measures.shape[1])
 
 
 def _run(
-    net: Network, query: Query, targets: Targets, chosen: NDArray[np.int64], exact: bool
+    net: FlowNetwork, query: QuerySet, targets: Targets, chosen: NDArray[np.int64], exact: bool
 ) -> NDArray[np.float64]:
     results = np.empty(len(chosen))
     _transport(net, query, targets, read_only(chosen), exact, results)
@@ -155,7 +155,7 @@ class _Demand(NamedTuple):
 
 @kernel
 def _transport_from_costs(
-    net: Network,
+    net: FlowNetwork,
     query: _Demand,
     costs: NDArray[np.float32],
     sizes: NDArray[np.int64],
@@ -171,16 +171,16 @@ def _transport_from_costs(
             store(net.costs, cell, convert(where(true < _NEGLIGIBLE_COST, 0, true * scale + 0.5), np.int32))
         start += rows
         duals.guess_potentials(net, rows, columns, min(_ROUNDS_BEFORE_SOLVING, rows // 4, columns // 4))
-        simplex.plant_tree(net, rows, columns)
+        simplex.initial_basis(net, rows, columns)
         upcoming = costs[start : start + 2 * rows]  # Pivots prefetch these in place of vectors.
         _pivot_until_optimal(net, rows, columns, _Pair(upcoming, upcoming, scale), False)
-        results[target] = simplex.settle(net, rows, columns) / (unit * scale)
+        results[target] = simplex.unperturb(net, rows, columns) / (unit * scale)
 
 
 @kernel
 def _transport(
-    net: Network,
-    query: Query,
+    net: FlowNetwork,
+    query: QuerySet,
     targets: Targets,
     chosen: NDArray[np.int64],
     exact: bool,
@@ -204,7 +204,7 @@ def _transport(
 
 @compiled
 def _set_masses(
-    net: Network, query: Query | _Demand, weights: NDArray[np.float64], rows: int
+    net: FlowNetwork, query: QuerySet | _Demand, weights: NDArray[np.float64], rows: int
 ) -> tuple[int, float]:
     """Returns the number of columns, and the whole mass that stands for 1.
 
@@ -229,20 +229,20 @@ def _set_masses(
 
 
 @compiled
-def _solve(net: Network, rows: int, columns: int, pair: _Pair) -> float:
+def _solve(net: FlowNetwork, rows: int, columns: int, pair: _Pair) -> float:
     """Leaves the optimal tree in `net`, and returns its cost."""
-    simplex.plant_tree(net, rows, columns)
+    simplex.initial_basis(net, rows, columns)
     for on_true_costs in False, True:
         if on_true_costs:
             for edge in range(rows + columns - 1):
                 if net.column[edge] < len(pair.column_vectors):
                     _set_true_cost(net, pair, np.int64(net.row[edge]), np.int64(net.column[edge]))
         _pivot_until_optimal(net, rows, columns, pair, on_true_costs)
-    return simplex.settle(net, rows, columns)
+    return simplex.unperturb(net, rows, columns)
 
 
 @compiled
-def _pivot_until_optimal(net: Network, rows: int, columns: int, pair: _Pair, on_true_costs: bool) -> None:
+def _pivot_until_optimal(net: FlowNetwork, rows: int, columns: int, pair: _Pair, on_true_costs: bool) -> None:
     """Goes round the rows in blocks, pivoting on the best cell of each, until a whole round finds none."""
     simplex.set_potentials(net, rows, columns)
     start: int = np.int64(0)  # type: ignore[assignment]  # A literal 0 would compile each callee twice.
@@ -250,7 +250,7 @@ def _pivot_until_optimal(net: Network, rows: int, columns: int, pair: _Pair, on_
     while rows_without_gain < rows:
         stop = min(start + _ROWS_PER_PIVOT, rows)
         if on_true_costs:
-            _raise_tempting_floors(net, pair, start, stop)
+            _refine_floors(net, pair, start, stop)
         else:
             prefetched = _prefetch_more(pair.row_vectors, prefetched)
         reduced_cost, row, column = simplex.best_cell(net, start, stop, columns)
@@ -263,21 +263,21 @@ def _pivot_until_optimal(net: Network, rows: int, columns: int, pair: _Pair, on_
 
 
 @compiled
-def _raise_tempting_floors(net: Network, pair: _Pair, start: int, stop: int) -> None:
+def _refine_floors(net: FlowNetwork, pair: _Pair, start: int, stop: int) -> None:
     """Gives its true cost to each cell of these rows whose reduced cost is negative."""
     width, screens = net.costs.shape[1], len(pair.column_vectors)
     for row in range(start, stop):
         for column in range(0, screens, LANES):
             reach = load(net.costs, row * width + column) + net.potential[width + row]
-            tempting = (reach < load(net.potential, column)) & first_lanes(screens - column)
-            lane = first(tempting)
+            negative = (reach < load(net.potential, column)) & first_lanes(screens - column)
+            lane = first(negative)
             while lane < LANES:
                 _set_true_cost(net, pair, row, column + lane)
-                lane = first(tempting & ~first_lanes(lane + 1))
+                lane = first(negative & ~first_lanes(lane + 1))
 
 
 @compiled
-def _set_true_cost(net: Network, pair: _Pair, row: int, column: int) -> None:
+def _set_true_cost(net: FlowNetwork, pair: _Pair, row: int, column: int) -> None:
     """Cosine distance as half the squared distance, which is exactly 0 for equal vectors."""
     cost = squared_distance(pair.row_vectors[row], pair.column_vectors[column]) / 2
     net.costs[row, column] = int(min(cost, 2.0) * pair.scale + 0.5)

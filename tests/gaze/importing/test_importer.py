@@ -5,7 +5,7 @@ import pytest
 
 from uiscope.errors import InputError
 from uiscope.gaze import truth
-from uiscope.gaze.importing.files import Names
+from uiscope.gaze.importing.files import NameLookup
 
 
 def points(stimulus):
@@ -85,12 +85,12 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_the_same(phone, put, imported):
 
 
 def test_names_are_forgiven_but_never_guessed():
-    names = Names(
+    names = NameLookup(
         (name, name) for name in ["v1/home.png", "v2/home.png", "v1/Caf\u00e9.png", "a.png", "a.jpg"]
     )
     assert names.find("shots/V2/Home") == "v2/home.png"
     assert names.find("cafe\u0301.jpg") == "v1/Caf\u00e9.png"
-    assert Names([("a b.png", 1)]).find("a\N{NO-BREAK SPACE}b") == 1
+    assert NameLookup([("a b.png", 1)]).find("a\N{NO-BREAK SPACE}b") == 1
     assert names.find("A.JPG") == "a.jpg"
     assert names.find("v2/caf\u00e9.png") is None
     with pytest.raises(InputError, match="could be"):

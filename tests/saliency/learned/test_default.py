@@ -12,7 +12,7 @@ from uiscope.saliency.card import SHIPPED_DEFAULT, read_card
 from uiscope.saliency.framing import compact_shape
 from uiscope.saliency.networks.weights import load_network
 from uiscope.saliency.training.examples import read_examples
-from uiscope.saliency.training.plan import Plan
+from uiscope.saliency.training.plan import TrainingPlan
 from uiscope.saliency.training.trainer import Trainer
 
 CANVASES = ARCHITECTURES["default"].canvases
@@ -116,7 +116,10 @@ def test_it_beats_position_alone_on_mobile_screens_left_out(ueyes, tmp_path):
         each.sha256 in stage.images for each in mobile for stage in stages if stage.fit != "priors"
     )
     examples = dict(zip(ueyes.stimuli, read_examples(ueyes.stimuli, CANVASES), strict=True))
-    network, plan = load_network(SHIPPED_DEFAULT), Plan(tmp_path, tmp_path, fit="priors", epochs=40, batch=26)
+    network, plan = (
+        load_network(SHIPPED_DEFAULT),
+        TrainingPlan(tmp_path, tmp_path, fit="priors", epochs=40, batch=26),
+    )
     maps = []
     for left_out in mobile[:5], mobile[5:]:
         for numbers in network.priors.values():

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 from uiscope.errors import Failure, InputError
 from uiscope.saliency import models
-from uiscope.saliency.card import SHIPPED_DEFAULT, Card, read_card
+from uiscope.saliency.card import SHIPPED_DEFAULT, ModelCard, read_card
 
 
 def test_a_spec_survives_json_and_pickle():
@@ -51,7 +51,7 @@ def test_a_model_that_cannot_predict_is_refused(name, message):
 
 
 def test_untrained_weights_never_predict(tmp_path):
-    save_file({"weight": np.ones(1)}, tmp_path / "new.safetensors", Card("sam", 512).to_header())
+    save_file({"weight": np.ones(1)}, tmp_path / "new.safetensors", ModelCard("sam", 512).to_header())
     with pytest.raises(InputError, match="untrained"):
         models.resolve(str(tmp_path / "new.safetensors"))
 

@@ -16,13 +16,13 @@ from uiscope.gaze.fingerprint import fingerprint
 from uiscope.gaze.metrics import GroundTruth
 from uiscope.pipelines.training import train_on_ray
 from uiscope.saliency import models
-from uiscope.saliency.card import SHIPPED_DEFAULT, Card, Stage, read_card
+from uiscope.saliency.card import SHIPPED_DEFAULT, ModelCard, Stage, read_card
 from uiscope.saliency.training.loss import saliency_loss
-from uiscope.saliency.training.plan import Plan
+from uiscope.saliency.training.plan import TrainingPlan
 from uiscope.saliency.training.run import train
 from uiscope.saliency.training.split import split
 
-NEW = Card("sam", 512)
+NEW = ModelCard("sam", 512)
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_fine_tuning_default_learns_and_remembers_every_image(cli, disc_study, t
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(disc_study, tmp_path):
-    plan = Plan(disc_study, tmp_path / "whole.safetensors", epochs=3, batch=2, device="cpu")
+    plan = TrainingPlan(disc_study, tmp_path / "whole.safetensors", epochs=3, batch=2, device="cpu")
     *_, whole = train(plan)
     plan = replace(plan, out=tmp_path / "resumed.safetensors")
     list(islice(train(plan), 2))
@@ -112,7 +112,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(disc_study, tmp_path):
 
 @pytest.mark.parametrize("name", ["sam", "resnet-sal"])
 def test_a_paper_network_trains_and_then_predicts(name, disc_study, tmp_path):
-    plan = Plan(disc_study, tmp_path / "net.safetensors", name, width=16, where=("vendor=b",), holdout=0)
+    plan = TrainingPlan(
+        disc_study, tmp_path / "net.safetensors", name, width=16, where=("vendor=b",), holdout=0
+    )
     *_, outcome = train(replace(plan, epochs=12, batch=1, rate=2e-3))
     assert not any(key.startswith("encoder") for key in load_file(outcome.checkpoint))
 
@@ -124,7 +126,7 @@ def test_a_paper_network_trains_and_then_predicts(name, disc_study, tmp_path):
 def test_each_fit_changes_its_part_and_no_more(disc_study, tmp_path):
     shipped, changed = load_file(SHIPPED_DEFAULT), {}
     for fit in "priors", "all":
-        *_, outcome = train(Plan(disc_study, tmp_path / fit, fit=fit, epochs=1, where=("vendor=b",)))
+        *_, outcome = train(TrainingPlan(disc_study, tmp_path / fit, fit=fit, epochs=1, where=("vendor=b",)))
         weights = load_file(outcome.checkpoint)
         changed[fit] = {k.split(".")[0] for k in weights if not np.array_equal(weights[k], shipped.get(k))}
     assert changed == {"priors": {"priors"}, "all": {"priors", "decoder", "encoder"}}
@@ -132,7 +134,7 @@ def test_each_fit_changes_its_part_and_no_more(disc_study, tmp_path):
 
 def test_on_ray_another_worker_resumes_when_one_dies(ray_cluster, disc_study, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    events = train_on_ray(Plan(disc_study, Path("ours.safetensors"), epochs=40, batch=1))
+    events = train_on_ray(TrainingPlan(disc_study, Path("ours.safetensors"), epochs=40, batch=1))
     next(events)
     (worker,) = [
         child
@@ -178,7 +180,7 @@ def test_a_run_that_diverges_writes_no_checkpoint(cli, disc_study, tmp_path):
 
 
 def test_training_overwrites_no_file_of_the_users(disc_study, tmp_path):
-    plan = Plan(disc_study, tmp_path / "m", epochs=1, where=("vendor=b",), device="cpu")
+    plan = TrainingPlan(disc_study, tmp_path / "m", epochs=1, where=("vendor=b",), device="cpu")
     mine = [tmp_path / "m.draft", tmp_path / "m.resume.draft"]
     for file in mine:
         file.write_text("mine")
@@ -197,7 +199,7 @@ def test_training_overwrites_no_file_of_the_users(disc_study, tmp_path):
 
 def test_a_run_does_not_resume_on_other_gaze(disc_study, tmp_path):
     study = shutil.copytree(disc_study, tmp_path / "study")
-    plan = Plan(study, tmp_path / "m", epochs=2, where=("vendor=b",), device="cpu")
+    plan = TrainingPlan(study, tmp_path / "m", epochs=2, where=("vendor=b",), device="cpu")
     next(train(plan))
     moved = [
         replace(each, fixations=replace(each.fixations, y=each.fixations.y / 2))

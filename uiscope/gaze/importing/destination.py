@@ -1,6 +1,7 @@
 """The folder that an import writes to. Files that uiscope did not write are left as they are."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -59,7 +60,7 @@ def _replace_files(draft: Path, out: Path, backups: Path) -> None:
             shutil.move(file, target)
         for name in MANIFEST, STIMULI, FIXATIONS:
             if (out / name).exists():
-                undo.callback(shutil.copy(out / name, backups / name).replace, out / name)
+                undo.callback(os.replace, shutil.copy(out / name, backups), out / name)
             else:
                 undo.callback((out / name).unlink, missing_ok=True)
         # With no manifest, a reader refuses the data set instead of mixing old and new tables.

@@ -15,7 +15,7 @@ _SIZE_AT = re.compile(_SIZE.pattern + r"(?:([+-]\d+)([+-]\d+))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Area:
+class Viewport:
     """The part of the monitor that an image covered, in the monitor's pixels."""
 
     left: float
@@ -31,7 +31,7 @@ def parse_size(text: str) -> Size:
     return int(match[1]), int(match[2])
 
 
-def place(image: Size, screen: Size, placement: str) -> Area:
+def place(image: Size, screen: Size, placement: str) -> Viewport:
     """Where an image of the size `image` lay on a monitor of the size `screen`, under `placement`.
 
     `fit` scales it to fit, `actual` keeps its size and `fill` stretches it. `WxH` is a given size. All are
@@ -47,10 +47,10 @@ def place(image: Size, screen: Size, placement: str) -> Area:
     elif match := _SIZE_AT.fullmatch(placement):
         width, height = int(match[1]), int(match[2])
         if match[3]:
-            return Area(int(match[3]), int(match[4]), width, height)
+            return Viewport(int(match[3]), int(match[4]), width, height)
     else:
         raise InputError(f'No placement "{placement}". Give {", ".join(PLACEMENTS)}, WxH or WxH+LEFT+TOP.')
-    return Area((screen[0] - width) / 2, (screen[1] - height) / 2, width, height)
+    return Viewport((screen[0] - width) / 2, (screen[1] - height) / 2, width, height)
 
 
 def pixels_per_degree(screen: Size, diagonal_inches: float, distance_cm: float) -> float:

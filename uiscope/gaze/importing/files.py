@@ -13,7 +13,7 @@ MEDIA_SUFFIXES = IMAGE_SUFFIXES | {".avi", ".mp4", ".wmv"}
 Named = TypeVar("Named")
 
 
-class Names(Generic[Named]):
+class NameLookup(Generic[Named]):
     """A lookup by file name that ignores case, leading folders and a changed or missing suffix."""
 
     def __init__(self, named: Iterable[tuple[str, Named]] = ()) -> None:
@@ -38,7 +38,7 @@ class Names(Generic[Named]):
         return self.named[best[0]] if best else None
 
 
-Files = Names[Path]
+ImageFiles = NameLookup[Path]
 
 
 def _folded(name: str) -> PurePosixPath:
@@ -57,25 +57,20 @@ def _folders_agree(a: PurePosixPath, b: PurePosixPath) -> bool:
 def visible_files(folder: Path, suffixes: Iterable[str], pattern: str = "**/*") -> list[Path]:
     """The files in `folder` that match `pattern` and `suffixes`, sorted, and without hidden ones."""
     wanted = set(suffixes)
-    return sorted(
-        path
-        for path in folder.glob(pattern)
-        if path.suffix.lower() in wanted
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    paths = (path for path in folder.glob(pattern) if path.suffix.lower() in wanted and path.is_file())
+    return sorted(p for p in paths if not any(part.startswith(".") for part in p.relative_to(folder).parts))
 
 
-def images_in(place: Path | None, pattern: str = "**/*") -> Files:
+def images_in(place: Path | None, pattern: str = "**/*") -> ImageFiles:
     """The images in the folder `place` that match `pattern`, by relative path; or one file; or none."""
     if place is None:
-        return Names()
+        return NameLookup()
     if place.is_file():
-        return Names([(place.name, place)])
+        return NameLookup([(place.name, place)])
     if not place.is_dir():
         raise InputError(f"No folder or file {place}.")
     paths = visible_files(place, IMAGE_SUFFIXES, pattern)
-    return Names((path.relative_to(place).as_posix(), path) for path in paths)
+    return NameLookup((path.relative_to(place).as_posix(), path) for path in paths)
 
 
 def child(folder: Path, *names: str) -> Path | None:

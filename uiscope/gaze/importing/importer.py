@@ -18,10 +18,10 @@ from uiscope.gaze.fingerprint import fingerprint
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing import display
 from uiscope.gaze.importing.destination import check_destination, draft_of
-from uiscope.gaze.importing.display import Area, Size
-from uiscope.gaze.importing.files import Names, images_in
+from uiscope.gaze.importing.display import Size, Viewport
+from uiscope.gaze.importing.files import NameLookup, images_in
 from uiscope.gaze.importing.layouts import find_source
-from uiscope.gaze.importing.source import Skipped, Source, Units, Viewing
+from uiscope.gaze.importing.source import RawStudy, Skipped, Units, Viewing
 from uiscope.imaging.decode import BadImage, decode_file
 from uiscope.tables import usual_spellings
 
@@ -82,12 +82,12 @@ def import_study(paths: Sequence[Path], out: Path, options: Options) -> Imported
 class _Import:
     """One import of `source` into the empty `folder`, which counts what it drops."""
 
-    def __init__(self, source: Source, options: Options, folder: Path) -> None:
+    def __init__(self, source: RawStudy, options: Options, folder: Path) -> None:
         self._source, self._options, self._folder = source, options, folder
         # The release's maps of a time window are already cut to it. Any other map is of the whole viewing.
         self._seconds = None if source.layout == "ueyes-maps" else options.seconds
         unwanted = options.ignore_maps or self._seconds is not None
-        self._maps = images_in(options.maps) if options.maps else Names() if unwanted else source.maps
+        self._maps = images_in(options.maps) if options.maps else NameLookup() if unwanted else source.maps
         self._skipped = list(source.skipped)
         self._lost: Counter[str] = Counter(invalid=sum(log.invalid for log in source.logs))
         self._degrees_assumed = False
@@ -119,8 +119,7 @@ class _Import:
         return imported
 
     def _viewings_by_image(self) -> dict[Path, list[Viewing]]:
-        images = self._source.images
-        logs = self._source.logs
+        images, logs = self._source.images, self._source.logs
         usual = usual_spellings(p for log in logs for it in log.viewings for p in it.fixations.participant)
         viewings = [viewing for log in logs for viewing in log.renamed(usual.__getitem__).viewings]
         names = {viewing.stimulus for viewing in viewings}
@@ -140,10 +139,8 @@ class _Import:
             else:
                 unmatched[viewing.stimulus or "(no stimulus)"] += len(viewing.fixations)
         self._lost["without_image"] += unmatched.total()
-        self._skipped += [
-            Skipped(name, f"no image of this name, for {count} fixations")
-            for name, count in unmatched.items()
-        ]
+        for name, count in unmatched.items():
+            self._skipped.append(Skipped(name, f"no image of this name, for {count} fixations"))
         return by_image
 
     def _maps_by_image(self) -> dict[Path, Path]:
@@ -185,12 +182,12 @@ class _Import:
             map_file=self._store(map_file, "maps") if map_file else None,
         )
 
-    def _area(self, size: Size, viewing: Viewing | None) -> Area | None:
+    def _area(self, size: Size, viewing: Viewing | None) -> Viewport | None:
         """Where the image lay on the monitor, if that is known."""
         if viewing and viewing.area and viewing.units is Units.MEDIA_PIXELS:
             # An area of another shape is a window onto a page that scrolled, unscaled.
-            shape = viewing.area.width / viewing.area.height
-            return viewing.area if math.isclose(shape, size[0] / size[1], rel_tol=0.01) else Area(0, 0, *size)
+            alike = math.isclose(viewing.area.width * size[1], viewing.area.height * size[0], rel_tol=0.01)
+            return viewing.area if alike else Viewport(0, 0, *size)
         if viewing and viewing.area and not self._options.placement:
             return viewing.area
         screen = self._screen(viewing)

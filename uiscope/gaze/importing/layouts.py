@@ -11,10 +11,10 @@ import numpy as np
 from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
 from uiscope.gaze.importing import salicon
-from uiscope.gaze.importing.files import Files, Names, child, images_in, visible_files
+from uiscope.gaze.importing.files import ImageFiles, NameLookup, child, images_in, visible_files
 from uiscope.gaze.importing.logs import read_log, read_logs_in, without_copies
 from uiscope.gaze.importing.plain import read_columns
-from uiscope.gaze.importing.source import Log, Skipped, Source, Units, Viewing
+from uiscope.gaze.importing.source import Log, RawStudy, Skipped, Units, Viewing
 from uiscope.imaging.decode import decode_file
 
 _IMAGE_FOLDERS = ("images", "ui_screenshots", "screenshots", "stimuli")
@@ -25,14 +25,14 @@ _UEYES_PIXELS_PER_DEGREE = 40.0  # the sigma of its authors' own maps
 _UEYES_COLUMNS = {"category": "type", "train/test": "split"}
 
 
-def find_source(paths: Sequence[Path], images: Path | None, seconds: float | None) -> Source:
+def find_source(paths: Sequence[Path], images: Path | None, seconds: float | None) -> RawStudy:
     """Read `paths`, a folder or some logs. `images` says where those are; `seconds` picks UEyes' maps."""
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"No folder or file {missing[0]}.")
     if all(path.is_file() for path in paths):
         beside = _images_of(paths[0].parent, images)
         logs, copies = without_copies({path: read_log(path) for path in paths})
-        return Source("logs", beside, logs, skipped=copies)
+        return RawStudy("logs", beside, logs, skipped=copies)
     if len(paths) > 1:
         raise InputError("Give one folder, or any number of files.")
     folder = paths[0]
@@ -45,7 +45,7 @@ def find_source(paths: Sequence[Path], images: Path | None, seconds: float | Non
     return _plain(folder, _images_of(folder, images))
 
 
-def _images_of(folder: Path, override: Path | None) -> Files:
+def _images_of(folder: Path, override: Path | None) -> ImageFiles:
     place = override or child(folder, *_IMAGE_FOLDERS)
     images = images_in(place) if place else images_in(folder, "*")
     if not images.named:
@@ -55,7 +55,7 @@ def _images_of(folder: Path, override: Path | None) -> Files:
     return images
 
 
-def _plain(folder: Path, images: Files) -> Source:
+def _plain(folder: Path, images: ImageFiles) -> RawStudy:
     about_images, table = child(folder, "images.csv"), child(folder, "fixations.csv")
     by_file, skipped = ({table: read_log(table)}, []) if table else read_logs_in(folder, ignored=about_images)
     logs, copies = without_copies(by_file)
@@ -68,17 +68,17 @@ def _plain(folder: Path, images: Files) -> Source:
         skipped += unmatched
         unlisted = (name for name, path in images.named.items() if path not in columns)
         skipped += [Skipped(f"the columns of {name}", "images.csv has no row for it") for name in unlisted]
-    return Source("folder", images, logs, images_in(child(folder, *_MAP_FOLDERS)), columns, skipped=skipped)
+    return RawStudy("folder", images, logs, images_in(child(folder, *_MAP_FOLDERS)), columns, skipped=skipped)
 
 
-def _ueyes(folder: Path, images: Files, seconds: float | None) -> Source:
+def _ueyes(folder: Path, images: ImageFiles, seconds: float | None) -> RawStudy:
     """The trackers' logs if they are there, else the authors' maps of the first 1, 3 or 7 seconds."""
     types = child(folder, "image_types.csv") or folder / "info.csv"
     columns = {
         image: {_UEYES_COLUMNS.get(name, name): value.casefold() for name, value in row.items()}
         for image, row in read_columns(types, images, key="image_name")[0].items()
     }
-    source = Source("ueyes", images, [], Names(), columns, _UEYES_SCREEN, _UEYES_PIXELS_PER_DEGREE)
+    source = RawStudy("ueyes", images, [], NameLookup(), columns, _UEYES_SCREEN, _UEYES_PIXELS_PER_DEGREE)
     if log_folder := child(folder, "eyetracker_logs"):
         logs, skipped = read_logs_in(log_folder)
         return replace(source, logs=[_by_ueyes_participant(log) for log in logs.values()], skipped=skipped)
@@ -98,20 +98,17 @@ def _by_ueyes_participant(log: Log) -> Log:
     return log.renamed(lambda name: name.rpartition("_")[2].casefold())
 
 
-def _salicon(folder: Path, override: Path | None, mat_files: list[Path], json_files: list[Path]) -> Source:
+def _salicon(folder: Path, override: Path | None, mat_files: list[Path], json_files: list[Path]) -> RawStudy:
     maps = child(folder, "maps")
     found = images_in(override or child(folder, "images") or folder).named.values()
     # Names are unique across splits. The test split's gaze is not public, so it holds nothing to import.
     public = [path for path in found if "COCO_test" not in path.name and maps not in path.parents]
-    images = Names((path.name, path) for path in public)
+    images = NameLookup((path.name, path) for path in public)
     logs = [salicon.read_mat(path) for path in mat_files if "COCO_test" not in path.name]
-    columns = {
-        path: {"split": match[1]}
-        for path in images.named.values()
-        if (match := re.match("COCO_([a-z]+)", path.name))
-    }
+    splits = {path: re.match("COCO_([a-z]+)", path.name) for path in images.named.values()}
+    columns = {path: {"split": match[1]} for path, match in splits.items() if match}
     logs = logs or [salicon.read_json(path) for path in json_files]
-    return Source("salicon", images, logs, images_in(maps), columns)
+    return RawStudy("salicon", images, logs, images_in(maps), columns)
 
 
 def _read_dot_maps(folder: Path) -> Log:

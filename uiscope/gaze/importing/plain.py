@@ -6,8 +6,8 @@ import numpy as np
 
 from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
-from uiscope.gaze.importing.files import Files
-from uiscope.gaze.importing.sheet import Sheet
+from uiscope.gaze.importing.files import ImageFiles
+from uiscope.gaze.importing.sheet import TableView
 from uiscope.gaze.importing.source import Log, Skipped, Units, log_of
 from uiscope.tables import Table, read_table, tidy
 
@@ -19,18 +19,11 @@ _IMAGE_COLUMN = ("image", "stimulus", "(image|file)_?name", "file", "screen")
 
 def read_fixations(table: Table) -> Log:
     """Read a `table` of `x`, `y` in pixels, and maybe `image`, `participant`, `start_ms`, `duration_ms`."""
-    sheet = Sheet.of(table)
-
-    def milliseconds(name: str) -> str | None:
-        return sheet.find(rf"{name}_[\[(]?ms[\])]?")
-
-    fixations = Fixations.at(
-        sheet.numbers("x"),
-        sheet.numbers("y"),
-        sheet.people(sheet.find("participant(_id)?", "subject(_id)?")),
-        sheet.numbers(milliseconds("start")),
-        sheet.numbers(milliseconds("duration")),
-    )
+    sheet = TableView.of(table)
+    x, y = sheet.numbers("x"), sheet.numbers("y")
+    start, duration = (sheet.numbers(sheet.find(rf"{name}_[\[(]?ms[\])]?")) for name in ("start", "duration"))
+    participants = sheet.participants(sheet.find("participant(_id)?", "subject(_id)?"))
+    fixations = Fixations.at(x, y, participants, start, duration)
     if len(fixations) > 1 and not (np.abs([fixations.x, fixations.y]) > _LARGEST_FRACTION).any():
         raise InputError(f"x and y in {table.source} look like fractions of the screen. Give them in pixels.")
     for row in np.flatnonzero(fixations.start_ms > _LONGEST_VIEWING_MS)[:1]:
@@ -40,7 +33,7 @@ def read_fixations(table: Table) -> Log:
 
 
 def read_columns(
-    path: Path, images: Files, key: str = "image"
+    path: Path, images: ImageFiles, key: str = "image"
 ) -> tuple[dict[Path, dict[str, str]], list[Skipped]]:
     """The cells in `path` for each of `images`, named in the column `key`; and the rows that fit none."""
     table = read_table(path, [key])

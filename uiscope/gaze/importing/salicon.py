@@ -28,14 +28,10 @@ def read_json(path: Path) -> Log:
     try:
         release = json.loads(path.read_bytes())
         names = {image["id"]: image["file_name"] for image in release["images"]}
-        viewings = [
-            Viewing(
-                names[note["image_id"]],
-                _from_one(np.flip(note["fixations"], -1), str(note.get("worker_id", ""))),
-                Units.IMAGE_PIXELS,
-            )
-            for note in release["annotations"]
-        ]
+        viewings = []
+        for note in release["annotations"]:
+            fixations = _from_one(np.flip(note["fixations"], -1), str(note.get("worker_id", "")))
+            viewings.append(Viewing(names[note["image_id"]], fixations, Units.IMAGE_PIXELS))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is not a SALICON file with images and annotations: {error}.") from error
     return Log("salicon-json", viewings)

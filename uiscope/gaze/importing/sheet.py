@@ -14,14 +14,14 @@ _MISSING = frozenset({"", "-", ".", "na", "n/a", "nan", "null", "#n/a"})
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TableView:
     """Some rows of a table. Columns are asked for by regular expressions over `tables.column_name`."""
 
     table: Table
     rows: list[int]
 
     @classmethod
-    def of(cls, table: Table) -> "Sheet":
+    def of(cls, table: Table) -> "TableView":
         """All the rows of `table`."""
         return cls(table, list(range(len(table))))
 
@@ -39,11 +39,11 @@ class Sheet:
             return column
         raise InputError(f'{self.table.source} has no column "{label}".')
 
-    def take(self, rows: Iterable[int]) -> "Sheet":
+    def take(self, rows: Iterable[int]) -> "TableView":
         """Only these `rows`, counted within this view."""
         return replace(self, rows=[self.rows[row] for row in rows])
 
-    def where(self, column: str, *values: str) -> "Sheet":
+    def where(self, column: str, *values: str) -> "TableView":
         """The rows whose `column` has one of the lower-case `values`."""
         return self.take(row for row, cell in enumerate(self.keywords(column)) if cell in values)
 
@@ -54,7 +54,7 @@ class Sheet:
         cells = self.table.columns[column]
         return [cells[row] for row in self.rows]
 
-    def people(self, column: str | None, default: str = "") -> list[str]:
+    def participants(self, column: str | None, default: str = "") -> list[str]:
         """`text(column, default)`, with one spelling for each name."""
         names = self.text(column, default)
         usual = usual_spellings(names)

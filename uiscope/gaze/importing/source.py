@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.gaze.fixations import Fixations
-from uiscope.gaze.importing.display import Area, Size
-from uiscope.gaze.importing.files import Files, Names
+from uiscope.gaze.importing.display import Size, Viewport
+from uiscope.gaze.importing.files import ImageFiles, NameLookup
 
 
 class Units(Enum):
@@ -32,7 +32,7 @@ class Viewing:
     fixations: Fixations
     units: Units
     screen: Size | None = None
-    area: Area | None = None
+    area: Viewport | None = None
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,13 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Source:
+class RawStudy:
     """A study's images, logs and maps as found, with the `screen` and degree that its layout implies."""
 
     layout: str
-    images: Files
+    images: ImageFiles
     logs: list[Log]
-    maps: Files = field(default_factory=Names)
+    maps: ImageFiles = field(default_factory=NameLookup)
     columns: dict[Path, dict[str, str]] = field(default_factory=dict)
     screen: Size | None = None
     pixels_per_degree: float | None = None
@@ -82,9 +82,7 @@ def groups(*keys: Sequence[object]) -> list[NDArray[np.intp]]:
     return [np.array(members, np.intp) for members in rows.values()]
 
 
-def since_onset(
-    time: NDArray[np.float64], stimuli: Sequence[str], *keys: Sequence[str]
-) -> NDArray[np.float64]:
+def since_onset(time: NDArray[np.float64], stimuli: list[str], *keys: list[str]) -> NDArray[np.float64]:
     """Each row's `time` less that of the first row of its showing. Rows that agree in `keys` share a clock.
 
     A showing lasts until a row names another of the `stimuli`, so an image shown again starts anew.

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from uiscope.errors import InputError
 from uiscope.gaze.fixations import Fixations
-from uiscope.gaze.importing.display import Area
-from uiscope.gaze.importing.sheet import Sheet
+from uiscope.gaze.importing.display import Viewport
+from uiscope.gaze.importing.sheet import TableView
 from uiscope.gaze.importing.source import Log, Units, Viewing, groups, since_onset
 from uiscope.tables import read_table
 
@@ -30,7 +30,7 @@ def read_pro_lab(path: Path) -> Log:
 
     Glasses recordings are read in the coordinates of the snapshots that they were mapped onto, if any.
     """
-    sheet = Sheet.of(read_table(path, ["eye_movement_type", "eye_movement_type_index"], _PRO_LAB_COLUMNS))
+    sheet = TableView.of(read_table(path, ["eye_movement_type", "eye_movement_type_index"], _PRO_LAB_COLUMNS))
     media = sheet.find("presented_media_name", "presented_stimulus_name")
     snapshots = [match[1] for column in sheet.table.columns if (match := _SNAPSHOT.fullmatch(column))]
     samples = _Samples(sheet, media, path.stem)
@@ -42,10 +42,10 @@ def read_pro_lab(path: Path) -> Log:
 class _Samples:
     """An export's rows, with the participant, recording, stimulus and time of each."""
 
-    def __init__(self, sheet: Sheet, media: str | None, default_participant: str) -> None:
+    def __init__(self, sheet: TableView, media: str | None, default_participant: str) -> None:
         self._sheet = sheet
         self._stimuli = sheet.text(media)
-        self._participants = sheet.people(sheet.find("participant_name"), default_participant)
+        self._participants = sheet.participants(sheet.find("participant_name"), default_participant)
         self._recordings = sheet.text(sheet.find("recording_name"))
         self._duration = sheet.find(f"(gaze|eye_movement)_event_duration{_ANY_UNIT}")
         self._clock_ms = _recording_time_ms(sheet, self._participants, self._recordings)
@@ -53,15 +53,12 @@ class _Samples:
     def on_screen(self) -> list[Viewing]:
         firsts, timed = self._fixations("eye_movement_type", "eye_movement_type_index", self._stimuli)
         sheet = self._sheet.take(firsts)
-        in_fractions = not sheet.find(f"fixation_point_x{_PIXELS}") or (
-            sheet.find(f"fixation_point_x{_FRACTIONS}")
-            and not sheet.find(f"presented_media_position_x{_ANY_UNIT}")
-        )
+        has_place = sheet.find(f"presented_media_position_x{_ANY_UNIT}")
+        pixels, fractions = (sheet.find(f"fixation_point_x{unit}") for unit in (_PIXELS, _FRACTIONS))
+        in_fractions = not pixels or (fractions and not has_place)
         unit, units = (_FRACTIONS, Units.IMAGE_FRACTIONS) if in_fractions else (_PIXELS, Units.SCREEN_PIXELS)
-        x, y = (
-            sheet.numbers(sheet.need(f"Fixation point {axis.upper()}", f"fixation_point_{axis}{unit}"))
-            for axis in "xy"
-        )
+        columns = (sheet.need(f"Fixation point {a.upper()}", f"fixation_point_{a}{unit}") for a in "xy")
+        x, y = map(sheet.numbers, columns)
         duration = timed.duration_ms
         if self._duration:
             duration = sheet.numbers(self._duration) / (_stated_ticks_per_ms(sheet, self._duration) or 1)
@@ -77,7 +74,7 @@ class _Samples:
         viewings = []
         for rows in groups(stimuli, screens, areas):
             screen, edges = screens[rows[0]], areas[rows[0]]
-            area = Area(*edges) if edges else None
+            area = Viewport(*edges) if edges else None
             size = (int(screen[0]), int(screen[1])) if screen else None
             viewings.append(Viewing(stimuli[rows[0]], fixations[rows], units, size, area))
         return viewings
@@ -94,13 +91,11 @@ class _Samples:
         x, y = sheet.numbers(column("fixation_x")), sheet.numbers(column("fixation_y"))
         return Viewing(snapshot, replace(timed, x=x, y=y), Units.IMAGE_PIXELS)
 
-    def _fixations(
-        self, kind_column: str, index_column: str, stimuli: list[str]
-    ) -> tuple[list[int], Fixations]:
+    def _fixations(self, kind: str, index: str, stimuli: list[str]) -> tuple[list[int], Fixations]:
         """The first row of each fixation, and the fixations with their times but no position yet."""
-        kinds = self._sheet.keywords(kind_column)
+        kinds = self._sheet.keywords(kind)
         time = since_onset(self._clock_ms, stimuli, self._participants, self._recordings)
-        keys = self._participants, self._recordings, stimuli, kinds, self._sheet.text(index_column)
+        keys = self._participants, self._recordings, stimuli, kinds, self._sheet.text(index)
         events = [rows for rows in groups(*keys) if kinds[rows[0]] == "fixation"]
         firsts = [int(rows[0]) for rows in events]
         nowhere = np.full(len(events), np.nan)
@@ -109,7 +104,7 @@ class _Samples:
         return firsts, Fixations.at(nowhere, nowhere, participants, time[firsts], spans)
 
 
-def _stated_ticks_per_ms(sheet: Sheet, column: str) -> float | None:
+def _stated_ticks_per_ms(sheet: TableView, column: str) -> float | None:
     """From the unit at the end of a header, if it has one."""
     if not (unit := re.search(r"[\[(](.*)[\])]$", column)):
         return None
@@ -118,7 +113,7 @@ def _stated_ticks_per_ms(sheet: Sheet, column: str) -> float | None:
     return _TICKS_PER_MS[unit[1]]
 
 
-def _recording_time_ms(sheet: Sheet, participants: list[str], recordings: list[str]) -> NDArray[np.float64]:
+def _recording_time_ms(sheet: TableView, *recording: list[str]) -> NDArray[np.float64]:
     """Exports count milliseconds or microseconds. The header says which, or else the sampling rate."""
     column = sheet.need("Recording timestamp", f"recording_timestamp{_ANY_UNIT}")
     time = sheet.numbers(column)
@@ -127,7 +122,7 @@ def _recording_time_ms(sheet: Sheet, participants: list[str], recordings: list[s
 
     def median_step(*keys: list[str]) -> float | None:
         # Rows of other recordings and sensors fall between a tracker's samples.
-        clocks = groups(participants, recordings, sheet.text(sheet.find("sensor")), *keys)
+        clocks = groups(*recording, sheet.text(sheet.find("sensor")), *keys)
         steps = [step for rows in clocks for step in np.diff(np.unique(time[rows])).tolist() if step > 0]
         return float(np.median(steps)) if steps else None
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from uiscope.gaze.fixations import Fixations
-from uiscope.gaze.importing.display import Area
-from uiscope.gaze.importing.sheet import Sheet
+from uiscope.gaze.importing.display import Viewport
+from uiscope.gaze.importing.sheet import TableView
 from uiscope.gaze.importing.source import Log, Units, Viewing, groups, since_onset
 from uiscope.tables import read_table
 
@@ -23,9 +23,9 @@ _COLUMNS = "|".join([_X, _Y, _TIME, _DURATION, _STIMULUS, _PARTICIPANT, *_MEDIA_
 
 def read(path: Path) -> Log:
     """The fixations in the export `path`. Points count from the stimulus's corner, not the monitor's."""
-    sheet = Sheet.of(read_table(path, ["fixationindex"], _COLUMNS))
+    sheet = TableView.of(read_table(path, ["fixationindex"], _COLUMNS))
     default = sheet.stated("subject", "participant") or path.stem
-    participants = sheet.people(sheet.find(_PARTICIPANT), default)
+    participants = sheet.participants(sheet.find(_PARTICIPANT), default)
     recordings, stimuli = sheet.text(sheet.find("recordingname")), sheet.text(sheet.find(_STIMULUS))
     time = sheet.numbers(sheet.need("RecordingTimestamp", _TIME))
     per_row = Fixations.at(
@@ -44,7 +44,7 @@ def read(path: Path) -> Log:
     viewings = []
     for rows in groups([stimuli[row] for row in firsts], list(widths), list(heights)):
         width, height = widths[rows[0]], heights[rows[0]]
-        area = Area(0, 0, width, height) if min(width, height) > 0 else None
+        area = Viewport(0, 0, width, height) if min(width, height) > 0 else None
         own = firsts[rows]
         viewings.append(Viewing(stimuli[own[0]], per_row[own], Units.MEDIA_PIXELS, area=area))
     return Log("tobii-studio", viewings)

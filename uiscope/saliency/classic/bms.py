@@ -54,7 +54,5 @@ def _whitened_channels(pixels: Pixels) -> list[Pixels]:
     covariance = np.cov(colours.reshape(-1, 3), rowvar=False, bias=True) + _VARIANCE_FLOOR * np.eye(3)
     variances, axes, _ = cv2.SVDecomp(covariance)
     whitened = cv2.transform(colours, axes.T / np.sqrt(variances))
-    return [
-        cv2.medianBlur(np.rint(255 * normalise(channel, noise=1e-3)).astype(np.uint8), 3)
-        for channel in cv2.split(whitened)
-    ]
+    channels = (normalise(channel, noise=1e-3) for channel in cv2.split(whitened))
+    return [cv2.medianBlur(np.rint(255 * channel).astype(np.uint8), 3) for channel in channels]

@@ -71,10 +71,10 @@ class GaussianPriors(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(n, 16, h, w), to go beside (n, channels, h, w) `features`."""
-        down, across = self._bells(0, features.shape[2]), self._bells(1, features.shape[3])
+        down, across = self._gaussians(0, features.shape[2]), self._gaussians(1, features.shape[3])
         maps = down[:, :, None] * across[:, None, :]
         return maps.to(features.dtype).expand(features.shape[0], -1, -1, -1)
 
-    def _bells(self, axis: int, cells: int) -> Tensor:
+    def _gaussians(self, axis: int, cells: int) -> Tensor:
         positions = (torch.arange(cells, device=self.centres.device) + 0.5) / cells
         return torch.exp(-0.5 * ((positions - self.centres[axis]) / self.log_deviations[axis].exp()) ** 2)

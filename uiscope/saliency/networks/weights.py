@@ -1,6 +1,6 @@
 """Networks to and from safetensors checkpoints."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,20 +8,16 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from uiscope.errors import InputError
-from uiscope.saliency.card import Card, read_card
+from uiscope.saliency.card import ModelCard, read_card
 from uiscope.saliency.networks.base import SaliencyNetwork
 from uiscope.saliency.networks.readout import Readout
 from uiscope.saliency.networks.resnet_sal import ResNetSal
 from uiscope.saliency.networks.sam import Sam
 
-_NETWORKS: dict[str, Callable[[int], SaliencyNetwork]] = {
-    "default": Readout,
-    "sam": Sam,
-    "resnet-sal": ResNetSal,
-}
+_NETWORKS = {"default": Readout, "sam": Sam, "resnet-sal": ResNetSal}
 
 
-def untrained(card: Card) -> SaliencyNetwork:
+def untrained(card: ModelCard) -> SaliencyNetwork:
     """The card's network, with a pretrained encoder and a random decoder."""
     return _NETWORKS[card.architecture](card.width)
 
@@ -37,7 +33,7 @@ def load_network(checkpoint: Path) -> SaliencyNetwork:
     return network.eval()
 
 
-def own_weights(network: SaliencyNetwork, card: Card) -> dict[str, Tensor]:
+def own_weights(network: SaliencyNetwork, card: ModelCard) -> dict[str, Tensor]:
     """The weights of `network` to store: the encoder's only if its `card` says that it was tuned."""
     weights = network.state_dict().items()
     return {name: value for name, value in weights if card.tuned_encoder or not name.startswith("encoder.")}

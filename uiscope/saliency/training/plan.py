@@ -6,14 +6,14 @@ from pathlib import Path
 
 from uiscope.errors import InputError, unknown
 from uiscope.saliency.architectures import ARCHITECTURES
-from uiscope.saliency.card import Card, read_card
+from uiscope.saliency.card import ModelCard, read_card
 from uiscope.saliency.models import CLASSIC, resolve
 
 FITS = ("priors", "decoder", "all")
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """One run of training on the imported study in `data`.
 
     `model` is a network's name or a checkpoint to go on from. The name "default" means the shipped weights,
@@ -51,14 +51,14 @@ class Plan:
         if self.width is not None and (self.width < 8 or self.width % 8):
             raise InputError(f"The decoder's width must be a multiple of 8, not {self.width}.")
 
-    def start(self) -> "Start":
+    def start(self) -> "StartingPoint":
         """The weights to go on from, once checked against the rest of the plan."""
         if self.model in ARCHITECTURES and (self.fresh or self.model != "default"):
             if self.fit == "priors":
                 raise InputError(
                     "Fitting only the priors needs a trained decoder: give a checkpoint as --model."
                 )
-            return Start(Card(self.model, self.width or ARCHITECTURES[self.model].width))
+            return StartingPoint(ModelCard(self.model, self.width or ARCHITECTURES[self.model].width))
         if self.fresh:
             raise InputError(f"--fresh needs a network's name as --model: {', '.join(ARCHITECTURES)}.")
         spec = resolve(self.model)
@@ -70,19 +70,19 @@ class Plan:
             )
         if self.fit == "priors" and card.architecture == "resnet-sal":
             raise InputError("resnet-sal has no priors to fit. Use --fit decoder.")
-        return Start(card, spec.weights, spec.digest)
+        return StartingPoint(card, spec.weights, spec.digest)
 
-    def anywhere(self) -> "Plan":
+    def anywhere(self) -> "TrainingPlan":
         """The same plan with absolute paths, for a process with another working directory."""
         model = self.model if self.model in ARCHITECTURES else str(Path(self.model).expanduser().absolute())
         return replace(self, data=self.data.absolute(), out=self.out.absolute(), model=model)
 
 
 @dataclass(frozen=True)
-class Start:
+class StartingPoint:
     """The weights that training starts from: a checkpoint with its digest, or neither for a new network."""
 
-    card: Card
+    card: ModelCard
     checkpoint: Path | None = None
     digest: str | None = None
 
@@ -97,7 +97,7 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrainingResult:
     """A finished run. `trained_on` and `held_out` name images; `resumed_after` counts earlier epochs."""
 
     checkpoint: Path

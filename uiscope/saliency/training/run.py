@@ -18,14 +18,14 @@ from uiscope.saliency.architectures import ARCHITECTURES
 from uiscope.saliency.card import Stage
 from uiscope.saliency.networks.weights import load_network, own_weights, untrained, write_tensors
 from uiscope.saliency.training.examples import read_examples
-from uiscope.saliency.training.plan import Epoch, Outcome, Plan, Start
+from uiscope.saliency.training.plan import Epoch, StartingPoint, TrainingPlan, TrainingResult
 from uiscope.saliency.training.split import Split, split
 from uiscope.saliency.training.trainer import Trainer
 
 _FINE_TUNING_RATE = 0.2  # of the rate for a new decoder
 
 
-def train(plan: Plan) -> Iterator[Epoch | Outcome]:
+def train(plan: TrainingPlan) -> Iterator[Epoch | TrainingResult]:
     """Run `plan`: yield every epoch as it ends, then write `plan.out` and yield the result.
 
     After an interruption, the same plan yields the epochs that it had finished and goes on from there.
@@ -63,7 +63,7 @@ def train(plan: Plan) -> Iterator[Epoch | Outcome]:
         raise InputError(f"{plan.out} appeared during training. Move it, and repeat the command to finish.")
     write_tensors(plan.out, own_weights(network, card), card.to_header())
     saved.unlink()
-    yield Outcome(
+    yield TrainingResult(
         checkpoint=plan.out,
         architecture=card.architecture,
         device=device,
@@ -74,19 +74,16 @@ def train(plan: Plan) -> Iterator[Epoch | Outcome]:
     )
 
 
-def _usual_rate(plan: Plan, start: Start) -> float:
+def _usual_rate(plan: TrainingPlan, start: StartingPoint) -> float:
     rate = ARCHITECTURES[start.card.architecture].rate
     return rate * _FINE_TUNING_RATE if start.checkpoint and plan.fit != "priors" else rate
 
 
-def _identity(plan: Plan, start: Start, images: Split) -> str:
+def _identity(plan: TrainingPlan, start: StartingPoint, images: Split) -> str:
     """Names all that shapes the weights. A run may resume on another device, or from moved files."""
     settings = [start.card.architecture, start.card.width, start.digest, plan.fit]
     settings += [plan.epochs, plan.batch, plan.rate, plan.seed]
-    gaze = [
-        (each.sha256, each.pixels_per_degree, each.fixations.x.sum(), each.fixations.y.sum())
-        for each in images.train
-    ]
+    gaze = [(s.sha256, s.pixels_per_degree, s.fixations.x.sum(), s.fixations.y.sum()) for s in images.train]
     maps = [each.map_file and each.map_file.name for each in images.train]  # named by their content
     return hashlib.sha256(json.dumps([settings, gaze, maps]).encode()).hexdigest()
 

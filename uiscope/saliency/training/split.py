@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from uiscope.errors import InputError
 from uiscope.gaze.dataset import Dataset, Stimulus
 from uiscope.gaze.fingerprint import resembles_any
-from uiscope.saliency.card import Card
+from uiscope.saliency.card import ModelCard
 
 _HOLDOUT = 0.2
 
@@ -20,7 +20,7 @@ class Split:
     held_out: list[Stimulus]
 
 
-def split(dataset: Dataset, card: Card, holdout: float | None, balance: str | None, seed: int) -> Split:
+def split(dataset: Dataset, card: ModelCard, holdout: float | None, balance: str | None, seed: int) -> Split:
     """Divide `dataset` by a plan's `holdout`, `balance` and `seed`. `card`'s images are not held out."""
     named = [stimulus.columns.get("split", "").casefold() for stimulus in dataset.stimuli]
     if holdout is None and balance is None and "train" in named:

@@ -13,7 +13,7 @@ from uiscope.errors import Failure
 from uiscope.saliency.networks.base import SaliencyNetwork
 from uiscope.saliency.training.examples import Example
 from uiscope.saliency.training.loss import saliency_loss
-from uiscope.saliency.training.plan import FITS, Plan
+from uiscope.saliency.training.plan import FITS, TrainingPlan
 
 # Learning rates as multiples of the decoder's. The priors are few and of size 1; the encoder is nearly right.
 _RELATIVE_RATES = {"priors": 50.0, "decoder": 1.0, "encoder": 0.1}
@@ -25,7 +25,7 @@ _FEATURE_CACHE_BYTES = 4 << 30
 class Trainer:
     """An optimiser of `network`, in place. An epoch depends only on `state` and its number."""
 
-    def __init__(self, network: SaliencyNetwork, plan: Plan, rate: float, device: str) -> None:
+    def __init__(self, network: SaliencyNetwork, plan: TrainingPlan, rate: float, device: str) -> None:
         self._network = network.to(device).eval().requires_grad_(False)
         self._plan, self._device = plan, device
         self._bfloat16 = _has_bfloat16(device)

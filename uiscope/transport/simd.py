@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+from uiscope.transport.compiling import cpu_features
 
 LANES = 32
 
@@ -57,24 +58,25 @@ def _instruction(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], A
     return define
 
 
-def _pick(builder: Any, vector: Any, positions: Any) -> Any:
+def _shuffle(builder: Any, vector: Any, positions: Any) -> Any:
     """`vector[positions]`."""
     positions = list(positions)
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(positions))(positions))
 
 
-def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: Any) -> Any:
+def _broadcast(context: Any, builder: Any, value: Any, given: Any, lanes: Any) -> Any:
     """A value of the type `given` as `lanes`: a plain number is cast, and copied to each."""
     if isinstance(given, _LanesType):
         return value
     empty = context.get_value_type(lanes)(ir.Undefined)
     single = builder.insert_element(empty, context.cast(builder, value, given, lanes.dtype), _INT32(0))
-    return _pick(builder, single, [0] * LANES)
+    return _shuffle(builder, single, [0] * LANES)
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     function = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, function, name), values)
+    declared = builder.module.globals.get(name) or ir.Function(builder.module, function, name)
+    return builder.call(declared, values)
 
 
 def _by_register(builder: Any, name: str, lanes: int, *values: Any) -> Any:
@@ -83,7 +85,7 @@ def _by_register(builder: Any, name: str, lanes: int, *values: Any) -> Any:
     if count == lanes:
         return _call(builder, name, values[0].type, *values)
     halves = (
-        _by_register(builder, name, lanes, *(_pick(builder, value, half) for value in values))
+        _by_register(builder, name, lanes, *(_shuffle(builder, value, half) for value in values))
         for half in (range(count // 2), range(count // 2, count))
     )
     return builder.shuffle_vector(*halves, ir.VectorType(_INT32, count)(list(range(count))))
@@ -109,7 +111,7 @@ def load(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> 
 @_instruction(lambda array, index, value: types.none)
 def store(context: Any, builder: Any, signature: Any, array: Any, index: Any, value: Any) -> Any:
     """`store(array, index, value)` is the reverse of `load`."""
-    value = _spread(context, builder, value, signature.args[2], _LanesType(signature.args[0].dtype))
+    value = _broadcast(context, builder, value, signature.args[2], _LanesType(signature.args[0].dtype))
     builder.store(value, _address(context, builder, signature, array, index), align=1)
     return context.get_dummy_value()
 
@@ -117,7 +119,7 @@ def store(context: Any, builder: Any, signature: Any, array: Any, index: Any, va
 @_instruction(lambda array, index: types.none)
 def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, index)` starts to bring that element's cache line nearer. Any index is safe."""
-    address = builder.bitcast(_address(context, builder, signature, array, index), cgutils.voidptr_t)
+    address = builder.bitcast(_address(context, builder, signature, array, index), ir.IntType(8).as_pointer())
     to_read, second_level, as_data = _INT32(0), _INT32(2), _INT32(1)
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, second_level, as_data)
     return context.get_dummy_value()
@@ -126,7 +128,7 @@ def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any)
 @_instruction(lambda value: _LanesType(types.unliteral(value)))
 def full(context: Any, builder: Any, signature: Any, value: Any) -> Any:
     """`full(value)` has that number in every lane."""
-    return _spread(context, builder, value, signature.args[0], signature.return_type)
+    return _broadcast(context, builder, value, signature.args[0], signature.return_type)
 
 
 @_instruction(lambda: _LanesType(types.int32))
@@ -138,15 +140,15 @@ def lane_numbers(context: Any, builder: Any, signature: Any) -> Any:
 @_instruction(lambda count: _LanesType(types.boolean))
 def first_lanes(context: Any, builder: Any, signature: Any, count: Any) -> Any:
     """`first_lanes(count)` is a mask that is true in that many lanes, or in all."""
-    count = _spread(context, builder, count, signature.args[0], _LanesType(types.int32))
+    count = _broadcast(context, builder, count, signature.args[0], _LanesType(types.int32))
     return builder.icmp_signed("<", _LANE_NUMBERS, count)
 
 
 @_instruction(lambda mask, a, b: _lanes_among(a, b) or _LanesType(types.unliteral(a)))
 def where(context: Any, builder: Any, signature: Any, mask: Any, a: Any, b: Any) -> Any:
     """`where(mask, a, b)`, as in NumPy."""
-    a = _spread(context, builder, a, signature.args[1], signature.return_type)
-    return builder.select(mask, a, _spread(context, builder, b, signature.args[2], signature.return_type))
+    a = _broadcast(context, builder, a, signature.args[1], signature.return_type)
+    return builder.select(mask, a, _broadcast(context, builder, b, signature.args[2], signature.return_type))
 
 
 @_instruction(lambda lanes, dtype: _LanesType(dtype.instance_type))
@@ -194,7 +196,7 @@ def highest(context: Any, builder: Any, signature: Any, lanes: Any) -> Any:
 def first(context: Any, builder: Any, signature: Any, mask: Any) -> Any:
     """`first(mask)` is the number of the first true lane, or `LANES` if there is none."""
     bits = builder.bitcast(mask, ir.IntType(LANES))
-    return builder.zext(builder.cttz(bits, cgutils.false_bit), ir.IntType(64))
+    return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), ir.IntType(64))
 
 
 @_instruction(lambda sums, unsigned, signed: sums)
@@ -202,10 +204,9 @@ def add_byte_products(
     context: Any, builder: Any, signature: Any, sums: Any, unsigned: Any, signed: Any
 ) -> Any:
     """`add_byte_products(sums, unsigned, signed)` adds each int32 pair's dot product, as four bytes."""
-    signed = _spread(context, builder, signed, signature.args[2], signature.return_type)
-    features = context.codegen().magic_tuple()[2].split(",")
+    signed = _broadcast(context, builder, signed, signature.args[2], signature.return_type)
     for feature, bits in ("+avx512vnni", 512), ("+avxvnni", 256):
-        if feature in features:
+        if feature in cpu_features(context):
             name = f"llvm.x86.avx512.vpdpbusd.{bits}"
             return _by_register(builder, name, bits // 32, sums, unsigned, signed)
 
@@ -216,7 +217,7 @@ def add_byte_products(
     for a, b in (unsigned, signed), (builder.shl(unsigned, eight), builder.shl(signed, eight)):
         a, b = builder.lshr(a, eight), builder.ashr(b, eight)
         products = builder.mul(builder.sext(a, ints), builder.sext(b, ints))
-        even, odd = (_pick(builder, products, range(start, 2 * LANES, 2)) for start in (0, 1))
+        even, odd = (_shuffle(builder, products, range(start, 2 * LANES, 2)) for start in (0, 1))
         sums = builder.add(sums, builder.add(even, odd))
     return sums
 
@@ -230,7 +231,7 @@ def _overload(function: Any, emit: Callable[..., Any], result: Any = None) -> No
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = _lanes_among(*signature.args)
-        a, b = (_spread(context, builder, values[at], signature.args[at], lanes) for at in (0, 1))
+        a, b = (_broadcast(context, builder, values[at], signature.args[at], lanes) for at in (0, 1))
         return emit(builder, lanes.dtype, a, b)
 
     type_callable(function)(lambda _: infer)
@@ -258,7 +259,7 @@ def _choosing(symbol: str) -> Any:
     """The function of `(lanes, b)` that keeps a lane where it compares so with `b`, and else takes `b`."""
 
     def emit(context: Any, builder: Any, signature: Any, a: Any, b: Any) -> Any:
-        b = _spread(context, builder, b, signature.args[1], signature.return_type)
+        b = _broadcast(context, builder, b, signature.args[1], signature.return_type)
         return builder.select(_comparison(symbol)(builder, signature.return_type.dtype, a, b), a, b)
 
     return _instruction(lambda a, b: a)(emit)

@@ -12,7 +12,7 @@ from uiscope.transport.sets import PackedSets
 
 BYTE_PRODUCTS = """
 import numba, numpy as np
-from uiscope.transport.lanes import LANES, add_byte_products, load, store
+from uiscope.transport.simd import LANES, add_byte_products, load, store
 
 @numba.njit
 def add(sums, unsigned, signed):
