@@ -24,7 +24,7 @@ from uiscope.gaze.importing.importer import Options, import_study
 from uiscope.gaze.metrics import METRICS, GroundTruth, Scores
 from uiscope.saliency import models
 from uiscope.saliency.framing import Density
-from uiscope.saliency.training.plan import Plan
+from uiscope.saliency.training.plan import TrainingPlan
 
 PIXELS_PER_DEGREE = {"osie": 19.2, "fiwi": 13.8, "ueyes-sample": None}
 SETS = {
@@ -57,12 +57,14 @@ def import_sets(data: Path, work: Path) -> None:
     dataset.save((work / "ueyes-sample").resolve(), folded, study.degrees_assumed, {})
 
 
-def stages(name: str, work: Path, small: bool) -> list[list[Plan]]:
+def stages(name: str, work: Path, small: bool) -> list[list[TrainingPlan]]:
     """Each stage's runs. On UEyes the first fits every image, and each other leaves a fold out."""
 
-    def plan(study: str, model: str | Path, label: str) -> Plan:
+    def plan(study: str, model: str | Path, label: str) -> TrainingPlan:
         out = work / f"{name}+{label}.safetensors"
-        return Plan(work / study, out, str(model), fit="decoder" if small or name == "default" else "all")
+        return TrainingPlan(
+            work / study, out, str(model), fit="decoder" if small or name == "default" else "all"
+        )
 
     photos = plan("osie", name, "osie")
     if name == "default":
@@ -80,7 +82,7 @@ def stages(name: str, work: Path, small: bool) -> list[list[Plan]]:
     return [[photos], [pages], *cross_validated(screens)]
 
 
-def cross_validated(*chain: Plan) -> list[list[Plan]]:
+def cross_validated(*chain: TrainingPlan) -> list[list[TrainingPlan]]:
     """Each plan of a chain, with its copies in the chains that leave out one fold each."""
     runs = [[plan] for plan in chain]
     for fold in range(FOLDS):
@@ -93,7 +95,7 @@ def cross_validated(*chain: Plan) -> list[list[Plan]]:
     return runs
 
 
-def train(plan: Plan) -> None:
+def train(plan: TrainingPlan) -> None:
     from uiscope.saliency.training import run
 
     if not plan.out.exists():

@@ -22,12 +22,12 @@ from uiscope.cli.command import (
 if TYPE_CHECKING:
     from uiscope.gaze.statistics import Estimate
     from uiscope.pipelines.studies import StudyRun
-    from uiscope.studies.classification import Classification
-    from uiscope.studies.consistency import Consistency
-    from uiscope.studies.distances import Distances
-    from uiscope.studies.ratings import Ratings
-    from uiscope.studies.ratings_sheet import Sheet
-    from uiscope.studies.retrieval import Retrieval
+    from uiscope.studies.classification import ClassificationStudy
+    from uiscope.studies.consistency import ConsistencyStudy
+    from uiscope.studies.distances import DistanceStudy
+    from uiscope.studies.ratings import RatingsStudy
+    from uiscope.studies.ratings_sheet import RatingSheet
+    from uiscope.studies.retrieval import RetrievalStudy
 
 
 def register(commands: Commands) -> None:
@@ -109,13 +109,13 @@ def _options(arguments: Arguments, *own: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in ("out", "where", "seed", "ray_address", *own)}
 
 
-def _classification(arguments: Arguments) -> "StudyRun[Classification]":
+def _classification(arguments: Arguments) -> "StudyRun[ClassificationStudy]":
     from uiscope.pipelines.studies import run_classification
 
     return run_classification(**_options(arguments, "source", "recipe", "model", "layout", "indexes"))
 
 
-def _show_classification(run: "StudyRun[Classification]") -> None:
+def _show_classification(run: "StudyRun[ClassificationStudy]") -> None:
     rows = [
         [row.prompts, row.augment, _interval(row.top1), _interval(row.top5), row.paper_top1 or "-"]
         for row in run.findings.table
@@ -123,13 +123,13 @@ def _show_classification(run: "StudyRun[Classification]") -> None:
     _show(run, ["prompts", "augmentation", "top 1", "top 5", "paper's top 1 (other data)"], rows)
 
 
-def _distances(arguments: Arguments) -> "StudyRun[Distances]":
+def _distances(arguments: Arguments) -> "StudyRun[DistanceStudy]":
     from uiscope.pipelines.studies import run_distances
 
     return run_distances(**_options(arguments, "index"))
 
 
-def _show_distances(run: "StudyRun[Distances]") -> None:
+def _show_distances(run: "StudyRun[DistanceStudy]") -> None:
     rows = [
         [row.criterion, row.among, row.same.mean, row.different.mean, row.auc, _p(row.p_permutation)]
         for row in run.findings.contrasts
@@ -137,13 +137,13 @@ def _show_distances(run: "StudyRun[Distances]") -> None:
     _show(run, ["label", "among", "same", "different", "AUC", "p (shuffled)"], rows)
 
 
-def _consistency(arguments: Arguments) -> "StudyRun[Consistency]":
+def _consistency(arguments: Arguments) -> "StudyRun[ConsistencyStudy]":
     from uiscope.pipelines.studies import run_consistency
 
     return run_consistency(**_options(arguments, "index", "trials"))
 
 
-def _show_consistency(run: "StudyRun[Consistency]") -> None:
+def _show_consistency(run: "StudyRun[ConsistencyStudy]") -> None:
     say(f"L_u runs from {run.findings.lowest:.2f} to {run.findings.highest:.2f}.")
     rows = [
         [row.condition, row.replaced, _interval(row.delta), f"{row.fell:.0%}", _p(row.p_holm)]
@@ -152,13 +152,13 @@ def _show_consistency(run: "StudyRun[Consistency]") -> None:
     _show(run, ["replaced by", "N", "change in L_u", "fell", "p (Holm)"], rows)
 
 
-def _retrieval(arguments: Arguments) -> "StudyRun[Retrieval]":
+def _retrieval(arguments: Arguments) -> "StudyRun[RetrievalStudy]":
     from uiscope.pipelines.studies import run_retrieval
 
     return run_retrieval(**_options(arguments, "indexes", "prompts"))
 
 
-def _show_retrieval(run: "StudyRun[Retrieval]") -> None:
+def _show_retrieval(run: "StudyRun[RetrievalStudy]") -> None:
     rows = [
         [row.index, row.method, *map(_interval, [row.same_app, row.category, row.zero_shot, row.intruder])]
         for row in run.findings.table
@@ -166,14 +166,14 @@ def _show_retrieval(run: "StudyRun[Retrieval]") -> None:
     _show(run, ["index", "method", "same app", "category", "zero-shot", "intruder"], rows)
 
 
-def _sheet(arguments: Arguments) -> "StudyRun[Sheet]":
+def _sheet(arguments: Arguments) -> "StudyRun[RatingSheet]":
     from uiscope.pipelines.studies import run_ratings_sheet
 
     options = _options(arguments, "indexes", "k", "own_app", "platform")
     return run_ratings_sheet(queries=arguments.queries or arguments.sample or 50, **options)
 
 
-def _show_sheet(run: "StudyRun[Sheet]") -> None:
+def _show_sheet(run: "StudyRun[RatingSheet]") -> None:
     sheet = run.findings
     say(f"Sheet {sheet.code} has {sheet.pairs:,} pairs from {sheet.queries:,} queries.")
     _show(
@@ -184,13 +184,13 @@ def _show_sheet(run: "StudyRun[Sheet]") -> None:
     say("Give raters the raters folder alone: the key names the indexes.")
 
 
-def _score(arguments: Arguments) -> "StudyRun[Ratings]":
+def _score(arguments: Arguments) -> "StudyRun[RatingsStudy]":
     from uiscope.pipelines.studies import run_ratings
 
     return run_ratings(arguments.key, arguments.ratings, arguments.out)
 
 
-def _show_score(run: "StudyRun[Ratings]") -> None:
+def _show_score(run: "StudyRun[RatingsStudy]") -> None:
     scores = [
         [row.index, row.mean, "-" if row.sd is None else row.sd, row.ratings] for row in run.findings.table
     ]

@@ -23,14 +23,14 @@ from uiscope.reports.page import IS_PAGE, page_file
 from uiscope.reports.raters import write_raters_folder
 from uiscope.storage.output import OutputFile, table_starting_with
 from uiscope.storage.store import Location, Store, open_store
-from uiscope.studies.classification import AUGMENTATIONS, Classification, labels_of, study_classification
-from uiscope.studies.consistency import Consistency, study_consistency
-from uiscope.studies.distances import Distances, study_distances
-from uiscope.studies.ratings import Ratings, study_ratings
+from uiscope.studies.classification import AUGMENTATIONS, ClassificationStudy, labels_of, study_classification
+from uiscope.studies.consistency import ConsistencyStudy, study_consistency
+from uiscope.studies.distances import DistanceStudy, study_distances
+from uiscope.studies.ratings import RatingsStudy, study_ratings
 from uiscope.studies.ratings_queries import draw_queries, read_queries
-from uiscope.studies.ratings_sheet import Search, Sheet, make_sheet, pictured
-from uiscope.studies.retrieval import Retrieval, study_retrieval
-from uiscope.studies.sample import Findings, Outcome, Sample, shared_samples
+from uiscope.studies.ratings_sheet import RatingSheet, SheetSearch, make_sheet, pictured
+from uiscope.studies.retrieval import RetrievalStudy, study_retrieval
+from uiscope.studies.sample import Findings, Sample, StudyResult, shared_samples
 
 RATERS_FOLDER = "raters"
 _COLUMNS_TO_RECOGNISE = 3  # Later ones follow the metadata of the catalogue.
@@ -56,7 +56,7 @@ def run_classification(
     where: Sequence[str] = (),
     seed: int = 0,
     ray_address: str | None = None,
-) -> StudyRun[Classification]:
+) -> StudyRun[ClassificationStudy]:
     """Table 1. Builds or updates an index for each augmentation in `indexes`, by default `out/indexes`."""
     from uiscope.pipelines.indexing import index_catalogue
 
@@ -105,7 +105,7 @@ def run_distances(
     where: Sequence[str] = (),
     seed: int = 0,
     ray_address: str | None = None,
-) -> StudyRun[Distances]:
+) -> StudyRun[DistanceStudy]:
     """Figure 4."""
     (sample,), output = _samples([index], where), _Output(out, "distances")
     with mapper_for(ray_address) as mapper:
@@ -121,7 +121,7 @@ def run_consistency(
     where: Sequence[str] = (),
     seed: int = 0,
     ray_address: str | None = None,
-) -> StudyRun[Consistency]:
+) -> StudyRun[ConsistencyStudy]:
     """Figures 7 and 8, with `trials` draws for each set."""
     (sample,), output = _samples([index], where), _Output(out, "consistency")
     with mapper_for(ray_address) as mapper:
@@ -137,7 +137,7 @@ def run_retrieval(
     where: Sequence[str] = (),
     seed: int = 0,
     ray_address: str | None = None,
-) -> StudyRun[Retrieval]:
+) -> StudyRun[RetrievalStudy]:
     """The four quality measures, on the sets that all the indexes hold."""
     samples, output = _samples(indexes, where), _Output(out, "retrieval")
     with mapper_for(ray_address) as mapper:
@@ -156,7 +156,7 @@ def run_ratings_sheet(
     where: Sequence[str] = (),
     seed: int = 0,
     ray_address: str | None = None,
-) -> StudyRun[Sheet]:
+) -> StudyRun[RatingSheet]:
     """Table 2's sheet. `queries` is a local CSV file that lists them, or how many to draw at random."""
     samples, output = _samples(indexes, where), _Output(out, "sheet")
     if any(output.holds(prefix) for prefix in ("sheet-key", f"{RATERS_FOLDER}/")):
@@ -168,16 +168,16 @@ def run_ratings_sheet(
         draw_queries(queries, album, seed) if isinstance(queries, int) else read_queries(Path(queries), album)
     )
     with mapper_for(ray_address) as mapper:
-        sheet = make_sheet(samples, chosen, Search(k, own_app, where, platform), seed, mapper)
+        sheet = make_sheet(samples, chosen, SheetSearch(k, own_app, where, platform), seed, mapper)
 
-    def write_pages(page: Path, outcome: Outcome[Sheet]) -> None:
+    def write_pages(page: Path, outcome: StudyResult[RatingSheet]) -> None:
         pages.write_sheet(page, outcome)
         write_raters_folder(page.with_name(RATERS_FOLDER), sheet.blocks)
 
     return output.write(sheet, write_pages)
 
 
-def run_ratings(key: Location, ratings: Sequence[Location], out: Location) -> StudyRun[Ratings]:
+def run_ratings(key: Location, ratings: Sequence[Location], out: Location) -> StudyRun[RatingsStudy]:
     """Table 2, from a sheet's key and the raters' tables, which are local files. It needs no Ray."""
     output = _Output(out, "ratings")
     return output.write(study_ratings(Path(key), list(map(Path, ratings))), pages.write_ratings)
@@ -211,7 +211,7 @@ class _Output:
         return any(file.key.startswith(prefix) for file in self.store.list())
 
     def write(
-        self, outcome: Outcome[Findings], write_page: Callable[[Path, Outcome[Findings]], None]
+        self, outcome: StudyResult[Findings], write_page: Callable[[Path, StudyResult[Findings]], None]
     ) -> StudyRun[Findings]:
         with tempfile.TemporaryDirectory() as scratch:
             draft, report = Path(scratch), f"{self._name}.html"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from uiscope.errors import InputError
-from uiscope.saliency.framing import Density, Pixels
+from uiscope.imaging.decode import Pixels
+from uiscope.saliency.framing import Density
 from uiscope.saliency.models import ModelSpec, Predictor, shrink
 from uiscope.saliency.summary import Shift, Summary, grid, resample, share_within, shift, summarize
 

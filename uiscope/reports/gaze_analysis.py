@@ -10,8 +10,7 @@ from scipy.ndimage import gaussian_filter
 from uiscope.gaze.colour import Brightness
 from uiscope.gaze.dataset import Dataset, Stimulus
 from uiscope.gaze.elements import ElementType
-from uiscope.gaze.location import Location as GazeLocation
-from uiscope.gaze.location import gaze_grid
+from uiscope.gaze.location import LocationBias, gaze_grid
 from uiscope.reports.gaze_plots import draw_estimates
 from uiscope.reports.page import COLOURS, figure_uri, new_figure, write_page
 from uiscope.storage.store import Location
@@ -49,7 +48,7 @@ def _write(page: Location, analysis: Analysis, dataset: Dataset) -> Location:
     )
 
 
-def _location_plot(location: GazeLocation, stimuli: Sequence[Stimulus]) -> str:
+def _location_plot(location: LocationBias, stimuli: Sequence[Stimulus]) -> str:
     aspect = float(np.clip(np.median([stimulus.height / stimulus.width for stimulus in stimuli]), 0.4, 2.2))
     figure = new_figure(10, 3.4)
     screen, shares = figure.subplots(1, 2, width_ratios=[min(1.4, 1 / aspect), 1])

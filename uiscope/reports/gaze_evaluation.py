@@ -15,7 +15,13 @@ from uiscope.reports.gaze_plots import draw_estimates
 from uiscope.reports.page import figure_uri, new_figure, write_page
 from uiscope.saliency.overlay import heat_overlay
 from uiscope.storage.store import Location
-from uiscope.studies.gaze_evaluation import BASELINE, Evaluation, Plan, evaluate, predict_gallery
+from uiscope.studies.gaze_evaluation import (
+    BASELINE,
+    Evaluation,
+    EvaluationPlan,
+    evaluate,
+    predict_gallery,
+)
 
 _PICTURE_WIDTH = 400
 
@@ -34,7 +40,9 @@ class _Pictures:
     is_wide: bool
 
 
-def report_evaluation(plan: Plan, page: Location | None, mapper: Mapper = in_process) -> EvaluationReport:
+def report_evaluation(
+    plan: EvaluationPlan, page: Location | None, mapper: Mapper = in_process
+) -> EvaluationReport:
     """Score the plan's models, and write the page if one is named."""
     evaluation = evaluate(plan, mapper)
     if page:
@@ -43,7 +51,7 @@ def report_evaluation(plan: Plan, page: Location | None, mapper: Mapper = in_pro
 
 
 def _write(
-    page: Location, evaluation: Evaluation, plan: Plan, gallery: Mapping[str, Mapping[str, Map]]
+    page: Location, evaluation: Evaluation, plan: EvaluationPlan, gallery: Mapping[str, Mapping[str, Map]]
 ) -> None:
     metrics = {metric: label for metric, label in METRICS.items() if metric in evaluation.tests}
     write_page(

@@ -7,11 +7,11 @@ from uiscope.imaging.decode import decode
 from uiscope.imaging.thumbnail import preview
 from uiscope.reports.page import data_uri, write_page
 from uiscope.studies.ratings import CRITERIA, SCALE
-from uiscope.studies.ratings_sheet import Block
+from uiscope.studies.ratings_sheet import QueryPictures
 from uiscope.tables import write_csv
 
 
-def write_raters_folder(folder: Path, blocks: Sequence[Block]) -> None:
+def write_raters_folder(folder: Path, blocks: Sequence[QueryPictures]) -> None:
     write_page(
         folder / "pairs.html", "raters.html", blocks=blocks, criteria=CRITERIA, scale=SCALE, picture=_picture
     )

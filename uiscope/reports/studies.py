@@ -13,13 +13,13 @@ from uiscope.reports.gaze_plots import draw_estimates
 from uiscope.reports.page import COLOURS, figure_uri, new_figure, write_page
 from uiscope.studies import paper
 from uiscope.studies.bootstrap import RESAMPLES
-from uiscope.studies.classification import AUGMENTATIONS, PROMPT_SETS, Classification
-from uiscope.studies.consistency import CONDITIONS, NO_CATEGORY, Consistency
-from uiscope.studies.distances import ALL_PAIRS, Distances
-from uiscope.studies.ratings import CRITERIA, Ratings
-from uiscope.studies.ratings_sheet import Sheet
-from uiscope.studies.retrieval import MEAN_POOLING, MEASURES, TRANSPORT, Retrieval
-from uiscope.studies.sample import Outcome
+from uiscope.studies.classification import AUGMENTATIONS, PROMPT_SETS, ClassificationStudy
+from uiscope.studies.consistency import CONDITIONS, NO_CATEGORY, ConsistencyStudy
+from uiscope.studies.distances import ALL_PAIRS, DistanceStudy
+from uiscope.studies.ratings import CRITERIA, RatingsStudy
+from uiscope.studies.ratings_sheet import RatingSheet
+from uiscope.studies.retrieval import MEAN_POOLING, MEASURES, TRANSPORT, RetrievalStudy
+from uiscope.studies.sample import StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +29,7 @@ _GREY, _INK = "#94a3b8", "#0f172a"
 _BINS = 60
 
 
-def write_classification(page: Path, outcome: Outcome[Classification]) -> None:
+def write_classification(page: Path, outcome: StudyResult[ClassificationStudy]) -> None:
     findings = outcome.findings
     figure = new_figure(_WIDTH, 3.2)
     panels = figure.subplots(1, len(PROMPT_SETS), sharey=True)
@@ -46,7 +46,7 @@ def write_classification(page: Path, outcome: Outcome[Classification]) -> None:
     _write(page, "classification", findings, plot=figure_uri(figure))
 
 
-def write_distances(page: Path, outcome: Outcome[Distances]) -> None:
+def write_distances(page: Path, outcome: StudyResult[DistanceStudy]) -> None:
     pairs = outcome.tables["pairs"]
     criteria = [each.criterion for each in outcome.findings.contrasts if each.among == ALL_PAIRS]
     edges = np.histogram_bin_edges(pairs["distance"], _BINS)
@@ -63,14 +63,14 @@ def write_distances(page: Path, outcome: Outcome[Distances]) -> None:
     _write(page, "distances", outcome.findings, plot=figure_uri(figure))
 
 
-def write_consistency(page: Path, outcome: Outcome[Consistency]) -> None:
+def write_consistency(page: Path, outcome: StudyResult[ConsistencyStudy]) -> None:
     findings, tables = outcome.findings, outcome.tables
     by_category = _categories_plot(tables["sets"].filter(pc.field("screens") > 1), findings)
     changes = _replacements_plot(tables["trials"]) if findings.replacements else None
     _write(page, "consistency", findings, by_category=by_category, changes=changes)
 
 
-def write_retrieval(page: Path, outcome: Outcome[Retrieval]) -> None:
+def write_retrieval(page: Path, outcome: StudyResult[RetrievalStudy]) -> None:
     table = outcome.findings.table
     names = [row.index if row.method == TRANSPORT else MEAN_POOLING for row in table]
     figure = new_figure(_WIDTH, 0.9 + 0.36 * len(table))
@@ -81,7 +81,7 @@ def write_retrieval(page: Path, outcome: Outcome[Retrieval]) -> None:
     _write(page, "retrieval", outcome.findings, plot=figure_uri(figure), measures=MEASURES)
 
 
-def write_sheet(page: Path, outcome: Outcome[Sheet]) -> None:
+def write_sheet(page: Path, outcome: StudyResult[RatingSheet]) -> None:
     found = outcome.findings.found
     figure = new_figure(_WIDTH, 1.2 + 0.36 * len(found))
     axes, names = figure.subplots(), [each.index for each in found]
@@ -94,7 +94,7 @@ def write_sheet(page: Path, outcome: Outcome[Sheet]) -> None:
     _write(page, "sheet", outcome.findings, plot=figure_uri(figure))
 
 
-def write_ratings(page: Path, outcome: Outcome[Ratings]) -> None:
+def write_ratings(page: Path, outcome: StudyResult[RatingsStudy]) -> None:
     table = outcome.findings.table
     ours = {row.index: (row.mean, row.sd or 0.0) for row in table}
     figure = new_figure(_WIDTH, 1 + 0.34 * max(len(ours), len(paper.RATINGS)))
@@ -131,7 +131,7 @@ def _draw_boxes(axes: "Axes", groups: Sequence[Any], colour: str, horizontal: bo
     )
 
 
-def _categories_plot(sets: pa.Table, findings: Consistency) -> str:
+def _categories_plot(sets: pa.Table, findings: ConsistencyStudy) -> str:
     categories = np.array(sets["category"].fill_null(NO_CATEGORY).to_pylist())
     names = [each.category for each in findings.categories]
     figure = new_figure(_WIDTH, 1.1 + 0.22 * len(names))
