@@ -101,16 +101,21 @@ def _new_lines(folder: Path) -> Iterator[str]:
 
 
 def _reserve(host: str, port: int) -> socket.socket:
-    """Hold a free port for Serve, or Ray could take it as it starts. The socket never listens."""
+    """Hold a free port for Serve, against Ray's own servers and any other `uiscope serve`.
+
+    Serve binds with SO_REUSEPORT, so two of them would share a port and each get half the requests. The
+    reservation never listens. It lets in only sockets with that option, and so no other command's `claim`.
+    """
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        # Serve would share a port with another Serve, and each would get half the requests.
-        with socket.create_server((host, port), family=family) as probe:
-            address = probe.getsockname()
-        reservation = socket.socket(family)
-        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        reservation.bind(address)
+        with socket.create_server((host, port), family=family) as claim:  # Only one process can get this.
+            claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            reservation = socket.socket(family)
+            reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            # SO_REUSEADDR gets past a stopped server's closed connections. Left on, it would let a claim in.
+            reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            reservation.bind(claim.getsockname())
+            reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host} port {port}: {error}") from error
     return reservation
