@@ -1,7 +1,6 @@
 import http.client
 import io
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from ipaddress import ip_address
@@ -13,7 +12,8 @@ from PIL import Image
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
-from uiscope.service import access, limits
+from uiscope.errors import InputError
+from uiscope.service import access, limits, local
 from uiscope.service.guard import Share
 
 NEW = "coinfold/ios/1.10"
@@ -50,6 +50,18 @@ def test_it_names_a_missing_index_or_a_taken_port(service, cli, tmp_path):
     assert "Cannot listen" in cli("serve", service.index, "--port", service.url.rpartition(":")[2], status=2)
 
 
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_port_is_taken_from_the_moment_that_a_command_starts(host):
+    with local._reserve("127.0.0.1", 0) as first:
+        address = first.getsockname()
+        with pytest.raises(InputError, match="Cannot listen"):
+            local._reserve(host, address[1])
+        # Serve can still listen. It closes a connection first, which leaves that in TIME_WAIT.
+        with socket.create_server(address, reuse_port=True) as serve, socket.create_connection(address):
+            serve.accept()[0].close()
+    local._reserve(host, address[1]).close()
+
+
 def test_only_the_health_check_and_signing_in_need_no_token(service):
     routes = [(method, path) for path, it in service.get("/openapi.json")["paths"].items() for method in it]
     routes += [("get", path) for path in ("/", "/page/index.html", "/docs", "/openapi.json", THUMBNAIL)]
@@ -69,18 +81,25 @@ def test_signing_in_lets_a_browser_load_pictures(service):
     assert browser.get(service.url + THUMBNAIL).status_code == 401
     cookie = browser.post(f"{service.url}/v1/session", json={"token": service.token}).headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=lax" in cookie and service.token not in cookie
-    assert browser.get(service.url + THUMBNAIL).status_code == 200
+    picture = browser.get(service.url + THUMBNAIL)
+    assert (picture.status_code, picture.headers["Vary"]) == (200, "Cookie")
     browser.delete(f"{service.url}/v1/session")
     assert browser.get(service.url + THUMBNAIL).status_code == 401
 
 
-def test_a_cookie_ends_with_its_time_or_its_token(monkeypatch):
-    headers = Headers({"cookie": f"{access.COOKIE}={access.Access('old', None).new_session()}"})
-    assert access.Access("old", None).admits(headers)
-    assert not access.Access("new", None).admits(headers)
-    later = time.time() + access.SESSION_SECONDS + 1
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert not access.Access("old", None).admits(headers)
+def test_signing_out_ends_every_copy_of_a_cookie_and_no_other_session(service):
+    def sign_in(cookies=None):
+        answer = requests.post(f"{service.url}/v1/session", json={"token": service.token}, cookies=cookies)
+        return answer.cookies.get_dict()
+
+    def statuses(*jars):
+        return [requests.get(service.url + THUMBNAIL, cookies=cookies).status_code for cookies in jars]
+
+    earlier, colleague = sign_in(), sign_in()
+    mine = sign_in(earlier)
+    assert statuses(mine, colleague) == [200, 200]
+    requests.delete(f"{service.url}/v1/session", cookies=mine).raise_for_status()
+    assert statuses(earlier, mine, colleague) == [401, 401, 200]
 
 
 @pytest.mark.parametrize(

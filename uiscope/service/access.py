@@ -2,16 +2,16 @@
 
 import hmac
 import ipaddress
-import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.requests import cookie_parser
 
+from uiscope.service.sessions import Sessions
+
 TOKEN_VARIABLE = "UISCOPE_TOKEN"
 COOKIE = "uiscope_session"
-SESSION_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -31,27 +31,20 @@ class Access:
             return "Requests from another Origin are refused."
         return None
 
-    def admits(self, headers: Headers) -> bool:
+    @property
+    def sessions(self) -> Sessions:
+        return Sessions(self.token)
+
+    async def admits(self, headers: Headers) -> bool:
         if not self.token:
             return True
         scheme, _, offered = headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self.is_token(offered.encode("latin-1"))
-        session = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
-        expiry = session.partition(".")[0]
-        return (
-            hmac.compare_digest(session.encode(), self._signed(expiry).encode()) and int(expiry) > time.time()
-        )
+        return await self.sessions.is_open(cookie_parser(headers.get("cookie", "")).get(COOKIE, ""))
 
     def is_token(self, offered: bytes) -> bool:
         return hmac.compare_digest(offered.strip(), self.token.encode())
-
-    def new_session(self) -> str:
-        """Signed, so every replica can check it. It does not hold the token, and a new token ends it."""
-        return self._signed(str(int(time.time()) + SESSION_SECONDS))
-
-    def _signed(self, expiry: str) -> str:
-        return f"{expiry}.{hmac.digest(self.token.encode(), expiry.encode(), 'sha256').hex()}"
 
 
 def is_loopback(host: str) -> bool:

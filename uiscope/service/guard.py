@@ -31,6 +31,7 @@ _PROTECTIVE = {
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
     b"cache-control": b"private, no-cache",
+    b"vary": b"Cookie",  # Or a browser would show the pictures that it has kept, after signing out.
 }
 # Swagger UI starts from an inline script.
 _PROTECTIVE_FOR_DOCS = _PROTECTIVE | {
@@ -98,17 +99,22 @@ class Guard:
 
         self._shares.add(share)
         try:
-            await (self._refusal(scope, most) or self._app)(scope, receive_limited, send_protected)
+            respond = await self._refusal(scope, most) or self._app
+            await respond(scope, receive_limited, send_protected)
         finally:
             self._shares.remove(share)
             self._metrics.latency.labels(route).observe(time.perf_counter() - started)
             self._metrics.responses.labels(route, status).inc()
 
-    def _refusal(self, scope: Scope, most: int) -> Response | None:
+    async def _refusal(self, scope: Scope, most: int) -> Response | None:
         headers = Headers(scope=scope)
         if reason := self._access.foreign(headers):
             return refusal(403, reason)
-        if (scope["method"], scope["path"]) not in _OPEN and not self._access.admits(headers):
+        try:
+            admitted = (scope["method"], scope["path"]) in _OPEN or await self._access.admits(headers)
+        except limits.Busy as error:
+            return refusal(503, str(error))
+        if not admitted:
             if scope["path"] in _PAGES:
                 return _sign_in_page()
             return refusal(401, f"Sign in, or send the service's {TOKEN_VARIABLE} as a bearer token.")

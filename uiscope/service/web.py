@@ -15,11 +15,12 @@ from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
 from uiscope.errors import UiscopeError
-from uiscope.service.access import COOKIE, SESSION_SECONDS, Access
+from uiscope.service.access import COOKIE, Access
 from uiscope.service.backends import Backends, Health
 from uiscope.service.guard import Guard, Problem, refusal
 from uiscope.service.limits import status_of
 from uiscope.service.routes import build_router
+from uiscope.service.sessions import SESSION_SECONDS
 
 _PAGE = Path(__file__).with_name("page")
 _MOST_FAULTS_NAMED = 5
@@ -102,11 +103,15 @@ def _add_session(app: FastAPI, access: Access) -> None:
                 raise HTTPException(401, "That is not this service's token.")
             # Behind a proxy that ends TLS, only the page's origin shows that the browser uses it.
             secure = request.headers.get("origin", request.url.scheme).startswith("https")
-            response.set_cookie(COOKIE, access.new_session(), SESSION_SECONDS, secure=secure, httponly=True)
+            # The browser forgets its earlier cookie, and could then never sign that one out.
+            await access.sessions.end(request.cookies.get(COOKIE, ""))
+            cookie = await access.sessions.start()
+            response.set_cookie(COOKIE, cookie, SESSION_SECONDS, secure=secure, httponly=True)
         return session
 
     @app.delete("/v1/session", tags=["Service"], responses=_ERRORS)
-    async def sign_out(response: Response) -> Session:
+    async def sign_out(request: Request, response: Response) -> Session:
+        await access.sessions.end(request.cookies.get(COOKIE, ""))
         response.delete_cookie(COOKIE)
         return session
 
