@@ -1,5 +1,7 @@
 """How often `fits` accepts a set's own screens, and refuses other apps' and recoloured ones.
 
+Also how drafts rank beside their originals, and how often a screen is called an outlier.
+
 python benchmarks/fits.py INDEX [--projection own|held-out|none]
 
 INDEX is of a local catalogue. Recoloured screens are embedded on the first run, and cached.
@@ -22,6 +24,8 @@ from recipes import FOLDS, Catalogue
 
 from uiscope.cli.command import print_table
 from uiscope.consistency.likeness import OtherApps
+from uiscope.consistency.outliers import outliers
+from uiscope.consistency.ranking import ranks, scores
 from uiscope.consistency.reference import Reference
 from uiscope.consistency.verdict import FEWEST_SCREENS, Judge
 from uiscope.encoding.projection import Projection
@@ -47,6 +51,7 @@ GATE = 10
 GATE_RUNS = 20
 LARGE_SET = 32
 DARK = "dark mode"
+RESAVED = "resaved"
 
 Rates = dict[str, dict[SetId, list[bool]]]
 """For each measure and set, the outcomes of its trials."""
@@ -93,6 +98,11 @@ def restyled(snapshot: Snapshot, entry: SetEntry) -> list[Restyled]:
                 new = restyles.RESTYLES[kind](pixels, brand, random)
                 cases.append((row, kind, restyles.changed_share(pixels, new) > VISIBLE))
                 files.append((kind, cv2.imencode(".bmp", new[..., ::-1])[1].tobytes()))
+        for row in rows[:2]:
+            cases.append((row, RESAVED, False))
+            files.append(
+                (RESAVED, cv2.imencode(".bmp", restyles.resave(originals[row])[..., ::-1])[1].tobytes())
+            )
         drafts = new_subject(snapshot, "restyled", files, entry.id.platform)
         made = zip(cases, drafts.embeddings, drafts.thumbnails(range(len(files))), strict=True)
         file.write_bytes(pickle.dumps([(*case, embedding, small.jpeg) for case, embedding, small in made]))
@@ -124,8 +134,9 @@ class Trials:
             for label, each in (("", judge), (", no other app in the index", lonely)):
                 self.record(f"accepted: own{label}", each, own, True)
                 self.record(f"refused: other apps'{label}", each, intruders, False)
-            self.record(f"gate of {GATE}: own accepted", judge, own, True, GATE)
-            self.record(f"gate of {GATE}: other apps' refused", judge, intruders, False, GATE)
+            for intruder in intruders.vectors[:1]:
+                found = outliers(np.vstack([self.own.vectors, intruder]), self.others.centred)[-1]
+                self.tally("outlier: another app's screen, put in the set", found)
             for case in (case for case in self.restyled if case.row == row):
                 self.record_restyle(judge, case)
             if self.entry.screens >= LARGE_SET:
@@ -133,30 +144,45 @@ class Trials:
                     cut, label = self.judge([row], size=size), f"large sets cut to {size or 'all'}"
                     self.record(f"{label}: own accepted", cut, own, True)
                     self.record(f"{label}: other apps' refused", cut, intruders, False)
+        self.tally("outlier: sets that have any", outliers(self.own.vectors, self.others.centred).any())
         self.run_gates()
 
     def run_gates(self) -> None:
         for _ in range(GATE_RUNS if self.entry.screens >= GATE + SMALLEST_SET else 0):
             rows = self.random.permutation(self.entry.screens)[:GATE].tolist()
             if len(self.kept(rows)) >= SMALLEST_SET:
-                passed = all(fit(self.judge(rows), self.own.take(rows), GATE))
-                self.rates[f"gate of {GATE}: whole runs of own screens passed"][self.entry.id].append(passed)
+                passed = all(fit(self.judge(rows), self.own.take(rows)))
+                self.tally(f"gate of {GATE}: whole runs of own screens passed", passed)
 
     def record_restyle(self, judge: Judge | None, case: Restyled) -> None:
         draft = self.draft(case)
         if case.kind == DARK:
             self.record(f"accepted: {DARK}", judge, draft, True)
             return
+        if case.kind == RESAVED:
+            self.tally("rank: a resaved screen ties with its original", self.ranks(judge, case) == [1, 1])
+            return
         self.record(f"refused: {case.kind}, unchanged screens too", judge, draft, False)
         if case.visible:
             self.record(f"refused: {case.kind}", judge, draft, False)
             self.record("refused: any recolouring", judge, draft, False)
-            self.record(f"gate of {GATE}: any recolouring refused", judge, draft, False, GATE)
+            self.tally("rank: a recoloured screen beats its original", self.ranks(judge, case) == [2, 1])
 
-    def record(
-        self, measure: str, judge: Judge | None, drafts: Screens, right: bool, together: int = 1
-    ) -> None:
-        self.rates[measure][self.entry.id] += [fits is right for fits in fit(judge, drafts, together)]
+    def ranks(self, judge: Judge | None, case: Restyled) -> list[int] | None:
+        """Of the original, and of its restyled copy."""
+        if judge is None:
+            return None
+        original, copy = self.own.take([case.row]), self.draft(case)
+        vectors = np.vstack([original.vectors, copy.vectors])
+        verdicts = judge.judge(vectors, np.vstack([original.palettes, copy.palettes]))
+        merits = scores(vectors, judge.likeness.reference.vectors, [it.clash.size for it in verdicts])
+        return ranks(merits, [bool(it.reasons) for it in verdicts])
+
+    def record(self, measure: str, judge: Judge | None, drafts: Screens, right: bool) -> None:
+        self.tally(measure, *(fits is right for fits in fit(judge, drafts)))
+
+    def tally(self, measure: str, *outcomes: bool) -> None:
+        self.rates[measure][self.entry.id] += outcomes
 
     def judge(
         self, out: Sequence[int], others: OtherApps | None = None, size: int | None = None
@@ -189,11 +215,11 @@ class Trials:
         return Screens(np.vstack([p.vectors for p in picks]), np.vstack([p.palettes for p in picks]))
 
 
-def fit(judge: Judge | None, drafts: Screens, together: int) -> list[bool | None]:
+def fit(judge: Judge | None, drafts: Screens) -> list[bool | None]:
     """None where the set is too small, which counts as wrong either way."""
     if judge is None:
         return [None] * len(drafts.vectors)
-    return [not verdict.reasons for verdict in judge.judge(drafts.vectors, drafts.palettes, together)]
+    return [not verdict.reasons for verdict in judge.judge(drafts.vectors, drafts.palettes)]
 
 
 def held_out(snapshot: Snapshot) -> Iterator[tuple[Snapshot, list[SetEntry]]]:

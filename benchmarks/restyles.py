@@ -56,6 +56,13 @@ def flip_lightness(pixels: Pixels, brand: int, random: np.random.Generator) -> P
     return (pixels + lift[..., None]).astype(np.uint8)
 
 
+def resave(pixels: Pixels) -> Pixels:
+    """The same design, as a smaller JPEG."""
+    smaller = cv2.resize(pixels[..., ::-1], None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)
+    jpeg = cv2.imencode(".jpg", smaller, [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
+    return cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB)
+
+
 RESTYLES: dict[str, Callable[[Pixels, int, np.random.Generator], Pixels]] = {
     "hue turned (HSV)": turn_hue,
     "hue turned (Lab)": turn_lab_hue,

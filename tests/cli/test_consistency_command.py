@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from uiscope import Index
+from uiscope import Index, index_catalogue
 from uiscope.cli.main import main
 
 SET = "coinfold/ios/1.9"
@@ -57,9 +57,34 @@ def test_people_read_the_best_draft_first_and_see_the_screens(drawn_index, draft
     assert "Off-brand palette" in printed
     for text in printed, html:
         assert text.index("good.png") < text.index("recoloured.png")
+        assert "Not checked: layout, orientation" in text
     assert html.count("data:image/jpeg") == 3 * 4 + len(Index.open(drawn_index).consistency(SET).screens)
     assert "&lt;b&gt;foreign" in html
     assert "<b>foreign" not in html
+
+
+def test_a_neon_button_is_not_listed_above_the_brands_own(drawn_index, drawn_catalogue, tmp_path, capsys):
+    own = np.array(Image.open(drawn_catalogue / SET / "home.png"))
+    for name, colour in {"neon": (57, 255, 20), "brand": (0x25, 0x63, 0xEB)}.items():
+        own[-420:-300, 60:-60] = colour
+        Image.fromarray(own).save(tmp_path / f"{name}.png")
+    drafts = [f"--draft={tmp_path / name}.png" for name in ("neon", "brand")]
+    assert main(["consistency", str(drawn_index), SET, *drafts]) == 0
+    printed = capsys.readouterr().out
+    assert printed.index("brand.png") < printed.index("neon.png")
+
+
+def test_real_off_brand_buttons_are_refused_together_as_they_are_alone(real_data, tmp_path):
+    name = "nl-wallet/android/2025-12-19"
+    shutil.copytree(real_data / "catalogue" / name, tmp_path / "catalogue" / name)
+    index_catalogue(tmp_path / "catalogue", tmp_path / "index", recipe="fast", saliency="none")
+    index, folder = Index.open(tmp_path / "index"), real_data / "faults/drafts"
+    buttons = [file for hue in ("green", "orange", "nearblue") for file in folder.glob(f"button-{hue}_*")]
+    together = index.consistency(name, buttons, gate=True)
+    assert together.gate == "refused"
+    assert [it.fits for it in together.drafts] == [
+        index.consistency(name, it).drafts[0].fits for it in buttons
+    ]
 
 
 def test_imported_vectors_get_a_page_without_pictures(import_sets, tmp_path, cli):

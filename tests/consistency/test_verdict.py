@@ -5,7 +5,7 @@ import pytest
 
 from uiscope.consistency.likeness import OtherApps
 from uiscope.consistency.reference import Reference, spread_rows
-from uiscope.consistency.verdict import MOST_EASED_FOR, Judge
+from uiscope.consistency.verdict import Judge
 from uiscope.imaging.palette import palette
 from uiscope.imaging.thumbnail import thumbnail
 
@@ -28,8 +28,8 @@ def strangers(common=0.0):
     return np.vstack([app(500 + number, 2, common=common) for number in range(100)])
 
 
-def share_fitting(judge, vectors, together=1):
-    return np.mean([not verdict.reasons for verdict in judge.judge(vectors, together=together)])
+def share_fitting(judge, vectors):
+    return np.mean([not verdict.reasons for verdict in judge.judge(vectors)])
 
 
 def drawn(bar, background=(255, 255, 255), picture=None):
@@ -92,15 +92,12 @@ def test_unrelated_screens_give_finite_likenesses():
     assert np.isfinite(judge.likeness.measure(strangers())).all()
 
 
-def test_a_gate_eases_with_the_number_of_drafts_but_only_so_far():
-    judge = Judge(Reference.of(app(1, 8)), others(), lambda rows: np.stack([drawn(BLUE)] * len(rows)))
-    assert judge.least_likeness(1) > judge.least_likeness(10) > judge.least_likeness(MOST_EASED_FOR) > 0
-    assert judge.most_clash(1) < judge.most_clash(10) < judge.most_clash(MOST_EASED_FOR)
-    assert judge.most_clash(5000) == judge.most_clash(MOST_EASED_FOR)
-    alone, gated = judge.judge(strangers()), judge.judge(strangers(), together=10)
-    eased = [bool(one.reasons) and not ten.reasons for one, ten in zip(alone, gated, strict=True)]
-    assert any(eased)
-    assert [verdict.doubtful for verdict in gated] == eased
+def test_only_a_signal_that_can_refuse_a_draft_counts_as_checked():
+    def checked(bar):
+        return Judge(Reference.of(app(1, 8)), others(), lambda rows: np.stack([drawn(bar)] * 8)).checked
+
+    assert (checked(BLUE), checked(GREY)) == (["likeness", "palette"], ["likeness"])
+    assert Judge(Reference.of(app(1, 8)), others()).checked == ["likeness"]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +123,7 @@ def test_an_app_with_themes_may_have_one_more():
     reference = Reference.of(app(1, 5))
     themed = Judge(reference, others(), lambda rows: np.stack(themes))
     plain = Judge(reference, others(), lambda rows: np.stack(themes[:1] * 5))
-    assert themed.most_clash(1) > plain.most_clash(1) + 0.3
+    assert themed.colours.limit > plain.colours.limit + 0.3
 
 
 def test_a_grey_set_has_no_colour_to_displace():

@@ -5,6 +5,7 @@ from uiscope import Index, InputError
 from uiscope.index import products
 from uiscope.queries.consistency import consistency
 from uiscope.queries.peers import MOST_APPS
+from uiscope.queries.release import release
 from uiscope.queries.subject import load_subject
 
 
@@ -39,6 +40,7 @@ def test_the_odd_screen_comes_first(versions, cli):
     assert answer["screens"][0] == {
         "screen": "001.png",
         "delta": pytest.approx(paper_uniformity(vectors) - paper_uniformity(vectors[[0, 2]]), abs=1e-5),
+        "outlier": False,
     }
     assert answer["drafts"] == []
 
@@ -57,6 +59,49 @@ def test_an_indexed_version_serves_as_drafts_even_without_pictures(versions):
         added = paper_uniformity(np.vstack([old, vector])) - paper_uniformity(old)
         assert draft.delta == pytest.approx(added, abs=1e-5)
         assert draft.nearest[0].screen == f"{(old @ vector).argmax():03d}.png"
+
+
+def test_a_verdict_is_the_same_alone_behind_a_gate_and_in_a_release(import_sets):
+    mixes = np.linspace(0, 1, 30)[:, None]
+    new = mixes * app(1, 30, seed=1) + (1 - mixes) * app(99, 30)
+    sets = {"a/ios/1": app(1, 9), "a/ios/2": new} | {f"d{n}/ios/1": new[n : n + 1] for n in range(0, 30, 2)}
+    snapshot = Index.open(import_sets(sets | {f"o{n}/ios/1": app(n, 16) for n in range(2, 20)})).snapshot
+    old, new = (load_subject(snapshot, name) for name in ("a/ios/1", "a/ios/2"))
+    together = consistency(snapshot, old, new, gate=True)
+    alone = [consistency(snapshot, old, load_subject(snapshot, f"d{n}"), gate=True) for n in range(0, 30, 2)]
+    assert [draft.fits for draft in together.drafts[::2]] == [it.gate == "passed" for it in alone]
+    assert {it.gate for it in alone} == {"passed", "refused"}
+    assert together.calibration == alone[0].calibration
+    misfits = release(snapshot, old, new).misfits
+    assert sorted(it.screen for it in misfits) == [it.screen for it in together.drafts if not it.fits]
+
+
+def test_a_verdict_says_what_was_checked(versions):
+    answer = judged(versions[0], "a/ios/1", "a/ios/2")
+    assert answer.checked == ["likeness"]
+    assert answer.drafts[0].explanation.startswith("Checked: overall look. Not checked: colours, layout")
+
+
+@pytest.mark.parametrize("size", [5, 300])
+def test_drafts_tie_within_noise_and_only_then_at_any_size(import_sets, size):
+    good = app(1, 1, 0.5, seed=1)
+    drafts = np.vstack([good, good + 0.02 * app(50, 1), good + 0.6 * app(51, 1)])
+    index = import_sets({"a/ios/1": app(1, size), "a/ios/2": drafts})
+    answer = judged(index, "a/ios/1", "a/ios/2")
+    assert [(draft.fits, answer.place(draft)) for draft in answer.drafts] == [
+        (True, "1 (tie)"),
+        (True, "1 (tie)"),
+        (True, "3"),
+    ]
+
+
+@pytest.mark.parametrize("size", [5, 40])
+@pytest.mark.parametrize("strangers", [0, 1, 2])
+def test_only_screens_that_stand_out_are_outliers(import_sets, size, strangers):
+    own = app(1, size, 0.5)
+    vectors = np.vstack([*[app(99, 1)] * strangers, own, *[own[:1]] * 2 * size])
+    answer = Index.open(import_sets({"a/ios/1": vectors})).consistency("a")
+    assert {it.screen for it in answer.screens if it.outlier} == {f"{n:03d}.png" for n in range(strangers)}
 
 
 def test_without_a_gate_a_misfit_is_only_an_answer(versions):

@@ -17,3 +17,17 @@ def test_a_misfit_stands_beside_its_nearest_screen_of_the_version_before(drawn_i
     card = page[page.index("1 screen does not fit") : page.index(misfit.explanation)]
     assert pictures(new, ["card.png"])["card.png"] in card
     assert pictures(old, old.screens[:1])[old.screens[0]] in card
+
+
+def test_a_release_claims_only_what_was_checked(drawn_index, tmp_path):
+    snapshot = Index.open(drawn_index).snapshot
+    old, new = (indexed_subject(snapshot, snapshot.resolve(f"coinfold/ios/{it}")) for it in ("1.9", "1.10"))
+
+    def page(subject):
+        answer = release(snapshot, old, subject)
+        return write_release_page(tmp_path / "page.html", snapshot, old, subject, answer).read_text()
+
+    assert "Not checked: layout, orientation" in page(new)
+    unchanged = page(old)
+    assert "No new or changed screen to check" in unchanged
+    assert "Checked:" not in unchanged

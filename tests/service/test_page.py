@@ -253,13 +253,18 @@ def test_screens_selected_by_keyboard_steer_similar_apps(page, service, action, 
     assert dict(zip(shown[::2], shown[1::2], strict=True)) == closest
 
 
-def test_consistency_leads_with_the_outliers(page, service):
+def test_consistency_badges_the_answers_outliers_and_no_others(page, service):
     answer = service.get("/v1/consistency", set=APP)
     page.visit(f"app/{APP}/consistency")
     expect_screens(page, [{"set": APP, **screen} for screen in answer["screens"]])
-    expect(page.locator("a.screen", has_text="Outlier").first).to_contain_text(
-        answer["screens"][0]["screen"][:-4]
-    )
+    badged = page.locator("a.screen", has_text="Outlier")
+    assert not any(screen["outlier"] for screen in answer["screens"])
+    expect(badged).to_have_count(0)
+
+    answer["screens"][1]["outlier"] = True
+    page.route(route_of("consistency"), lambda request: request.fulfill(json=answer))
+    page.reload()
+    expect(badged.locator("b")).to_have_text([answer["screens"][1]["screen"][:-4]])
 
 
 def test_versions_show_what_was_added_and_mark_what_changed(page, service):
@@ -286,6 +291,7 @@ def test_drafts_get_verdicts_and_a_bad_file_is_named(page, drawn_catalogue):
     page.get_by_label("Remove notes.png").click()
     expect(page.locator(".drafts .badge")).to_have_text(["Fits", "Does not fit"])
     expect(page.locator(".evidence b").first).to_have_text("card")
+    expect(page.get_by_text("Not checked: layout, orientation")).to_be_visible()
     page.locator(".drafts button", has_text=MARKUP).click()
     expect(page.locator(".verdict")).to_have_text("Does not fit")
     expect(page.get_by_alt_text("Predicted attention")).to_be_visible()

@@ -40,9 +40,7 @@ def register(commands: Commands) -> None:
         help="a new screen to judge, or a folder of them; repeat for more",
     )
     parser.add_argument("--replace", metavar="SCREEN", help="each draft would take this screen's place")
-    parser.add_argument(
-        "--gate", action="store_true", help="exit 3 unless all drafts fit, with limits set for their number"
-    )
+    parser.add_argument("--gate", action="store_true", help="exit 3 unless all drafts fit")
     add_platform(parser)
     add_html(parser)
 
@@ -70,7 +68,11 @@ def _show(answer: "Consistency") -> None:
     else:
         say("Each screen's effect on uniformity, worst first:")
         print_table(
-            ["delta", "screen"], [[f"{s.delta:+.4f}", s.screen] for s in answer.screens[:_SCREENS_SHOWN]]
+            ["delta", "screen"],
+            [
+                [f"{effect.delta:+.4f}", effect.screen + ("  (outlier)" if effect.outlier else "")]
+                for effect in answer.screens[:_SCREENS_SHOWN]
+            ],
         )
         if len(answer.screens) > _SCREENS_SHOWN:
             say("... and more, which --json and --html list")
@@ -80,12 +82,19 @@ def _show(answer: "Consistency") -> None:
 
 
 def _show_drafts(answer: "Consistency") -> None:
-    drafts = sorted(answer.drafts, key=lambda draft: draft.rank)
+    from uiscope.queries.consistency import what_was_checked
+
+    drafts = sorted(answer.drafts, key=lambda draft: draft.order)
     say(f"Drafts {f'in place of {answer.replaces}' if answer.replaces else 'if added'}, best first:")
     print_table(
-        ["verdict", "delta", "draft", "nearest screen"],
-        [[draft.verdict, f"{draft.delta:+.4f}", draft.screen, draft.nearest[0].screen] for draft in drafts],
+        ["rank", "verdict", "delta", "draft", "nearest screen"],
+        [
+            [answer.place(draft), draft.verdict, f"{draft.delta:+.4f}", draft.screen, draft.nearest[0].screen]
+            for draft in drafts
+        ],
     )
     for draft in drafts:
-        if not draft.fits or draft.doubtful:
+        if not draft.fits:
             say(f"{draft.screen}: {draft.explanation}")
+    if answer.checked:
+        say(what_was_checked(answer.checked))

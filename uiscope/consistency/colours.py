@@ -5,7 +5,6 @@ screen may be grey. A clash is both at once, most of all if the new colours are 
 hue. Palettes are (screens, hues, tones), as `uiscope.imaging.palette` makes them.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +25,7 @@ _UNRELATED_WEIGHT = 0.5  # Of new and missing colours whatever their tones.
 _OWN_ALLOWANCE = 0.75  # Of the mean clash among the set's own screens, which is high in an app with themes.
 _NEAREST_PREFERENCE = 0.5  # The set's screens count for more the more they look like the draft.
 _LIMIT = 0.35
-_GATE_EASING = 0.135  # Times log(drafts) ** 1.5: good screens' clashes have a long tail.
+_GREY = 0.002  # Against a set whose colours are all this faint, no clash can reach the limit.
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,11 @@ class Clash:
 
 @dataclass(frozen=True, eq=False)
 class ColourScale:
-    """The set's colours, and what its own screens' clashes add to the limit."""
+    """The set's colours, and the largest clash that fits, which its own screens' clashes raise."""
 
     reference: Reference
     colours: Colours
-    allowance: float
+    limit: float
 
     @classmethod
     def calibrate(cls, reference: Reference, palettes: NDArray[np.float32]) -> "ColourScale":
@@ -62,7 +61,7 @@ class ColourScale:
         expected = _expected(reference.vectors, reference, colours, reference.left_out_weights)
         own = _clash_sizes(*_new_and_missing(colours, expected))
         allowance = _OWN_ALLOWANCE * float(np.average(own, weights=reference.weights))
-        return cls(reference, colours, allowance)
+        return cls(reference, colours, _LIMIT + allowance)
 
     def measure(self, vectors: NDArray[np.float32], palettes: NDArray[np.float32]) -> list[Clash]:
         """One for each draft."""
@@ -75,9 +74,10 @@ class ColourScale:
             clashes.append(Clash(float(size), Cell(row, *_strongest(new[row])), Cell(user, hue, tone)))
         return clashes
 
-    def limit(self, together: int) -> float:
-        """The largest clash that fits, for one of this many drafts that must all pass."""
-        return _LIMIT + self.allowance + _GATE_EASING * math.log(together) ** 1.5
+    @property
+    def is_grey(self) -> bool:
+        """The set has no colour for a draft to displace."""
+        return bool(_energy(self.colours).max() < _GREY**2)
 
 
 def _prominence(palettes: NDArray[np.float32]) -> Colours:

@@ -13,7 +13,6 @@ from uiscope.consistency.uniformity import T, potentials
 _OTHERS_BEATEN = 0.9
 _TOWARDS_OWN = 0.05
 _HIGHEST_LIMIT = 0.6  # Where other apps look much like the set, its own screens must still pass.
-_GATE_EASING = 0.45  # The limit is divided by the number of drafts to this power.
 
 # Where other apps' screens lie if the index has none: their median, and the 90th percentile on the scale.
 _UNCENTRED_OTHERS_DISTANCE = 1.65  # Times the distance between the set's own screens.
@@ -32,24 +31,25 @@ class OtherApps:
 class LikenessScale:
     """Likeness is 0 for a typical screen of another app, and 1 for a typical screen of the set.
 
-    `zero` and `one` are those screens' affinities, and `apps` is how many other apps it was calibrated on.
+    `zero` and `one` are those screens' affinities, and `limit` is the least likeness that fits. `apps` is
+    how many other apps it was calibrated on.
     """
 
     reference: Reference
     zero: float
     one: float
-    single_limit: float
+    limit: float
     apps: int
 
     @classmethod
     def calibrate(cls, reference: Reference, others: OtherApps) -> "LikenessScale":
         weights = reference.left_out_weights
         comparable = weights.any(axis=1)  # A screen may be a near-duplicate of every other.
-        own = _affinity(reference.vectors[comparable], reference, weights[comparable])
+        own = affinity(reference.vectors[comparable], reference.vectors, weights[comparable])
         shares = reference.weights[comparable]
         low, one = np.quantile(own, [0.25, 0.5], weights=shares, method="inverted_cdf").tolist()
         # The set itself may be in the index under another name, or be a folder of an indexed app's screens.
-        by_app = [_affinity(sample, reference, reference.weights) for sample in others.samples]
+        by_app = [affinity(sample, reference.vectors, reference.weights) for sample in others.samples]
         by_app = [sample for sample in by_app if np.median(sample) < low]
 
         zero = 0.0 if others.centred else 1 - _UNCENTRED_OTHERS_DISTANCE * (1 - one)
@@ -65,18 +65,14 @@ class LikenessScale:
 
     def measure(self, drafts: NDArray[np.float32]) -> NDArray[np.float64]:
         """(drafts,) likenesses."""
-        return (_affinity(drafts, self.reference, self.reference.weights) - self.zero) / (
+        return (affinity(drafts, self.reference.vectors, self.reference.weights) - self.zero) / (
             self.one - self.zero
         )
 
-    def limit(self, together: int) -> float:
-        """The least likeness that fits, for one of this many drafts that must all pass."""
-        return self.single_limit / together**_GATE_EASING
 
-
-def _affinity(
-    vectors: NDArray[np.float32], reference: Reference, weights: NDArray[np.float64]
+def affinity(
+    vectors: NDArray[np.float32], screens: NDArray[np.float32], weights: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """The cosine at which one screen would have each vector's mean potential. A mean, so size cancels."""
-    mean = (potentials(vectors, reference.vectors) * weights).sum(axis=-1) / weights.sum(axis=-1)
+    mean = (potentials(vectors, screens) * weights).sum(axis=-1) / weights.sum(axis=-1)
     return 1 + np.log(mean) / (2 * T)

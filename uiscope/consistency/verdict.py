@@ -12,23 +12,17 @@ from uiscope.consistency.reference import Reference, spread_rows
 
 FEWEST_SCREENS = 3
 """Distinct screens, below which there is no verdict."""
-MOST_EASED_FOR = 20
-"""Drafts. A gate eased further would let anything through."""
 
 _MOST_PALETTES = 64
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`reasons` holds "likeness", "palette" or both if the draft does not fit.
-
-    A `doubtful` draft fits as one of several behind a gate, but would not on its own.
-    """
+    """One draft's signals. `reasons` holds "likeness", "palette" or both if it does not fit."""
 
     likeness: float
     clash: Clash | None
     reasons: list[str]
-    doubtful: bool
 
 
 class Judge:
@@ -49,33 +43,29 @@ class Judge:
             reference.only(self._rows), palettes(self._rows.tolist())
         )
 
+    @property
+    def checked(self) -> list[str]:
+        """The signals that can refuse a draft of this set."""
+        return ["likeness", "palette"] if self.colours and not self.colours.is_grey else ["likeness"]
+
     def judge(
-        self, vectors: NDArray[np.float32], palettes: NDArray[np.float32] | None = None, together: int = 1
+        self, vectors: NDArray[np.float32], palettes: NDArray[np.float32] | None = None
     ) -> list[Verdict]:
-        """One for each draft. Limits ease with `together`, the number of drafts that must all pass."""
+        """One for each draft, whatever the others are."""
         clashes: list[Clash | None] = [None] * len(vectors)
         if self.colours and palettes is not None:
             clashes = [
                 replace(clash, missing=replace(clash.missing, row=int(self._rows[clash.missing.row])))
                 for clash in self.colours.measure(vectors, palettes)
             ]
-        verdicts = []
-        for likeness, clash in zip(self.likeness.measure(vectors).tolist(), clashes, strict=True):
-            reasons = self._reasons(likeness, clash, together)
-            doubtful = not reasons and bool(self._reasons(likeness, clash, 1))
-            verdicts.append(Verdict(likeness, clash, reasons, doubtful))
-        return verdicts
+        return [
+            Verdict(likeness, clash, self._reasons(likeness, clash))
+            for likeness, clash in zip(self.likeness.measure(vectors).tolist(), clashes, strict=True)
+        ]
 
-    def least_likeness(self, together: int) -> float:
-        return self.likeness.limit(min(together, MOST_EASED_FOR))
-
-    def most_clash(self, together: int) -> float | None:
-        return self.colours.limit(min(together, MOST_EASED_FOR)) if self.colours else None
-
-    def _reasons(self, likeness: float, clash: Clash | None, together: int) -> list[str]:
-        most_clash = self.most_clash(together)
+    def _reasons(self, likeness: float, clash: Clash | None) -> list[str]:
         failed = {
-            "likeness": likeness < self.least_likeness(together),
-            "palette": clash and most_clash and clash.size > most_clash,
+            "likeness": likeness < self.likeness.limit,
+            "palette": clash and self.colours and clash.size > self.colours.limit,
         }
         return [signal for signal, fails in failed.items() if fails]

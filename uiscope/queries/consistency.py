@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from uiscope.catalogue.listing import Rejected
 from uiscope.consistency.colours import Cell
+from uiscope.consistency.outliers import outliers
+from uiscope.consistency.ranking import ranks, scores
 from uiscope.consistency.reference import Reference
 from uiscope.consistency.uniformity import (
     draft_deltas,
@@ -24,14 +26,16 @@ from uiscope.queries.subject import Subject
 
 GATE_REFUSED = 3
 _NEAREST_SHOWN = 3
+_NEVER_CHECKED = "layout, orientation, text and contrast"
 
 
 @dataclass(frozen=True)
 class ScreenEffect:
-    """`delta` is L_u of the set minus L_u without this screen."""
+    """`delta` is L_u of the set minus L_u without this screen. An `outlier` stands out from the rest."""
 
     screen: str
     delta: float
+    outlier: bool
 
 
 @dataclass(frozen=True)
@@ -51,10 +55,10 @@ class OffBrand:
 
 @dataclass(frozen=True)
 class Draft:
-    """`delta` is the change in L_u that this draft alone makes, and `rank` 1 the best of the drafts.
+    """`delta` is the change in L_u that this draft alone makes, and `rank` 1 the best. Drafts may tie.
 
     `fits` is None if the set is too small to judge. `reasons` names the signals that refuse it, "likeness"
-    and "palette". A `doubtful` draft passes a gate as one of several, but would not fit on its own.
+    and "palette". `doubtful` is always false.
     """
 
     screen: str
@@ -71,7 +75,12 @@ class Draft:
 
     @property
     def verdict(self) -> str:
-        return "doubtful" if self.doubtful else {True: "fits", False: "misfit", None: "unjudged"}[self.fits]
+        return {True: "fits", False: "misfit", None: "unjudged"}[self.fits]
+
+    @property
+    def order(self) -> tuple[int, float]:
+        """The key that lists drafts best first. Of those that tie, the closest to the set's colours leads."""
+        return self.rank, self.palette_clash or 0
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,8 @@ class Calibration:
 class Consistency:
     """`uniformity` is the paper's L_u, which is higher for smaller sets; `standing` ranks the size-free one.
 
-    `screens` is worst first, and `drafts` as given. A `gate` is "passed", "refused" or "undecided".
+    `screens` is worst first, and `drafts` as given. `checked` names the signals that could have refused a
+    draft. A `gate` is "passed", "refused" or "undecided".
     """
 
     snapshot: int
@@ -99,9 +109,15 @@ class Consistency:
     screens: list[ScreenEffect]
     replaces: str | None
     drafts: list[Draft]
+    checked: list[str]
     calibration: Calibration | None
     gate: str | None
     rejected: list[Rejected]
+
+    def place(self, draft: Draft) -> str:
+        """The draft's rank as it is shown: "2", or "2 (tie)"."""
+        tied = sum(other.rank == draft.rank for other in self.drafts) > 1
+        return f"{draft.rank} (tie)" if tied else str(draft.rank)
 
     @property
     def exit_code(self) -> int:
@@ -119,14 +135,19 @@ def consistency(
     """The subject's L_u and each screen's effect on it, and each draft's effect and verdict.
 
     With `replaces`, each draft takes that screen's place and is judged against the others. With `gate`, the
-    drafts must all fit, so the limits ease with their number.
+    answer says whether all the drafts fit.
     """
     if not drafts and (gate or replaces is not None):
         raise InputError(f"There is no draft to {'gate' if gate else 'replace a screen with'}. Give one.")
     replaced = None if replaces is None else _one_row(subject, replaces)
-    assessed, calibration = _assess(snapshot, subject, drafts, replaced, gate) if drafts else ([], None)
+    if gate and drafts and drafts.rejected:
+        raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in drafts.rejected))
+    assessed, checked, calibration = (
+        _assess(snapshot, subject, drafts, replaced) if drafts else ([], [], None)
+    )
     outcome = "undecided" if not calibration else "passed" if all(d.fits for d in assessed) else "refused"
     deltas = leave_one_out_deltas(subject.vectors)
+    odd = outliers(subject.vectors, centred=snapshot.recipe.projection is not None)
     size_free = size_free_uniformity(subject.vectors) if len(deltas) > 1 else None
     return Consistency(
         snapshot=snapshot.number,
@@ -135,14 +156,23 @@ def consistency(
         size_free_uniformity=size_free,
         standing=None if size_free is None else standing(snapshot, subject, size_free),
         screens=[
-            ScreenEffect(subject.screens[row], float(deltas[row])) for row in deltas.argsort(kind="stable")
+            ScreenEffect(subject.screens[row], float(deltas[row]), bool(odd[row]))
+            for row in deltas.argsort(kind="stable")
         ],
         replaces=None if replaced is None else subject.screens[replaced],
-        drafts=_ranked(assessed),
+        drafts=assessed,
+        checked=checked,
         calibration=calibration,
         gate=outcome if gate else None,
         rejected=[*subject.rejected, *(drafts.rejected if drafts else [])],
     )
+
+
+def what_was_checked(checked: Sequence[str]) -> str:
+    """In words, how far a verdict of "fits" goes."""
+    if "palette" in checked:
+        return f"Checked: overall look, and swaps of a brand colour's hue. Not checked: {_NEVER_CHECKED}."
+    return f"Checked: overall look. Not checked: colours, {_NEVER_CHECKED}."
 
 
 def palettes(subject: Subject, rows: Sequence[int]) -> NDArray[np.float32]:
@@ -162,10 +192,9 @@ def _one_row(subject: Subject, pattern: str) -> int:
 
 
 def _assess(
-    snapshot: Snapshot, subject: Subject, drafts: Subject, replaced: int | None, gate: bool
-) -> tuple[list[Draft], Calibration | None]:
-    if gate and drafts.rejected:
-        raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in drafts.rejected))
+    snapshot: Snapshot, subject: Subject, drafts: Subject, replaced: int | None
+) -> tuple[list[Draft], list[str], Calibration | None]:
+    """The drafts, the signals that checked them, and their limits."""
     kept = [row for row in range(len(subject.screens)) if row != replaced]
     reference = Reference.of(subject.vectors[kept])
     too_few = f"Too few screens to judge: {reference.distinct} distinct, and it takes {FEWEST_SCREENS}."
@@ -175,7 +204,7 @@ def _assess(
         for screen, delta, vector in zip(drafts.screens, deltas, drafts.vectors, strict=True)
     ]
     if reference.distinct < FEWEST_SCREENS:
-        return measured, None
+        return _ranked(measured, drafts.vectors, reference), [], None
 
     pictured = all(side.thumbnails([0])[0] for side in (subject, drafts))
     judge = Judge(
@@ -183,10 +212,7 @@ def _assess(
         other_apps(snapshot, subject),
         (lambda rows: palettes(subject, [kept[row] for row in rows])) if pictured else None,
     )
-    together = len(measured) if gate else 1
-    verdicts = judge.judge(
-        drafts.vectors, palettes(drafts, range(len(measured))) if pictured else None, together
-    )
+    verdicts = judge.judge(drafts.vectors, palettes(drafts, range(len(measured))) if pictured else None)
     judged = []
     for draft, verdict in zip(measured, verdicts, strict=True):
         off_brand = None
@@ -195,9 +221,10 @@ def _assess(
             off_brand = OffBrand(
                 _colour(drafts, verdict.clash.new), _colour(subject, missing), subject.screens[missing.row]
             )
-        judged.append(_with_verdict(draft, verdict, off_brand))
-    limits = judge.least_likeness(together), judge.most_clash(together)
-    return judged, Calibration(*limits, reference.distinct, judge.likeness.apps)
+        judged.append(_with_verdict(draft, verdict, off_brand, judge.checked))
+    limits = judge.likeness.limit, judge.colours.limit if judge.colours else None
+    calibration = Calibration(*limits, reference.distinct, judge.likeness.apps)
+    return _ranked(judged, drafts.vectors, reference), judge.checked, calibration
 
 
 def _nearest(subject: Subject, vector: NDArray[np.float32]) -> list[Neighbour]:
@@ -213,28 +240,24 @@ def _colour(subject: Subject, cell: Cell) -> str:
     return commonest_colour(jpeg, cell.hue, cell.tone)
 
 
-def _with_verdict(draft: Draft, verdict: Verdict, off_brand: OffBrand | None) -> Draft:
+def _with_verdict(draft: Draft, verdict: Verdict, off_brand: OffBrand | None, checked: list[str]) -> Draft:
     objections = []
     if "likeness" in verdict.reasons:
         objections.append("It looks more like another app's screen than like this set's.")
     if off_brand:
         objections.append(f"Off-brand palette: {off_brand.uses} where the set uses {off_brand.instead_of}.")
-    if verdict.doubtful:
-        objections.append("It passes as one of several, but would not fit on its own.")
     return replace(
         draft,
-        explanation=" ".join(objections) or "It is in keeping with the set.",
+        explanation=" ".join(objections) or what_was_checked(checked),
         fits=not verdict.reasons,
         reasons=verdict.reasons,
-        doubtful=verdict.doubtful,
         likeness=verdict.likeness,
         palette_clash=verdict.clash.size if verdict.clash else None,
         off_brand=off_brand,
     )
 
 
-def _ranked(drafts: list[Draft]) -> list[Draft]:
-    """Those that fit come first, since `delta` is blind to colour; then the higher `delta`."""
-    keys = [(draft.fits is False, draft.doubtful, -draft.delta, row) for row, draft in enumerate(drafts)]
-    ranks = {key: rank for rank, key in enumerate(sorted(keys), 1)}
-    return [replace(draft, rank=ranks[key]) for draft, key in zip(drafts, keys, strict=True)]
+def _ranked(drafts: list[Draft], vectors: NDArray[np.float32], reference: Reference) -> list[Draft]:
+    clashes = [draft.palette_clash or 0 for draft in drafts]
+    places = ranks(scores(vectors, reference.vectors, clashes), [draft.fits is False for draft in drafts])
+    return [replace(draft, rank=rank) for draft, rank in zip(drafts, places, strict=True)]

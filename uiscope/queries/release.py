@@ -16,6 +16,7 @@ class Release:
     """`previous` and `diff` are None for an app's first version on its platform.
 
     `misfits` are those added and changed screens that do not fit `previous`, or None if it cannot judge them.
+    `checked` names the signals that judged them, and is empty if no screen was judged.
     `weakest` are the screens that lower this version's `uniformity` most.
     """
 
@@ -26,6 +27,7 @@ class Release:
     uniformity: float
     diff: Diff | None
     misfits: list[Draft] | None
+    checked: list[str]
     weakest: list[ScreenEffect]
 
 
@@ -38,6 +40,7 @@ def previous_version(snapshot: Snapshot, entry: SetEntry) -> SetEntry | None:
 def release(snapshot: Snapshot, previous: Subject | None, new: Subject) -> Release:
     own = consistency(snapshot, new)
     changes = diff(snapshot, previous, new) if previous else None
+    misfits, checked = _judged(snapshot, previous, new, changes) if previous and changes else (None, [])
     return Release(
         snapshot=snapshot.number,
         set=new.name,
@@ -45,15 +48,19 @@ def release(snapshot: Snapshot, previous: Subject | None, new: Subject) -> Relea
         screens=len(new.screens),
         uniformity=own.uniformity,
         diff=changes,
-        misfits=_misfits(snapshot, previous, new, changes) if previous and changes else None,
+        misfits=misfits,
+        checked=checked,
         weakest=own.screens[:_WEAKEST_SHOWN],
     )
 
 
-def _misfits(snapshot: Snapshot, previous: Subject, new: Subject, changes: Diff) -> list[Draft] | None:
+def _judged(
+    snapshot: Snapshot, previous: Subject, new: Subject, changes: Diff
+) -> tuple[list[Draft] | None, list[str]]:
+    """The misfits among the added and changed screens, and the signals that checked them."""
     names = [*changes.added, *(change.b for change in changes.changed)]
     if not names:
-        return []
+        return [], []
     rows = [new.screens.index(name) for name in names]
     drafts = replace(
         new,
@@ -63,6 +70,6 @@ def _misfits(snapshot: Snapshot, previous: Subject, new: Subject, changes: Diff)
         thumbnails=lambda chosen: new.thumbnails([rows[row] for row in chosen]),
         entry=None,
     )
-    # As a gate, so that a large release raises no more false alarms than a small one.
-    verdicts = consistency(snapshot, previous, drafts, gate=True)
-    return [draft for draft in verdicts.drafts if not draft.fits] if verdicts.calibration else None
+    verdicts = consistency(snapshot, previous, drafts)
+    misfits = [draft for draft in verdicts.drafts if not draft.fits] if verdicts.calibration else None
+    return misfits, verdicts.checked

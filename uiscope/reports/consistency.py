@@ -21,5 +21,5 @@ def write_consistency_page(path: Path, subject: Subject, drafts: Subject | None,
         answer=answer,
         worst=worst,
         pictures=pictures(subject, shown),
-        drafts=sorted(zip(answer.drafts, draft_pictures, strict=True), key=lambda pair: pair[0].rank),
+        drafts=sorted(zip(answer.drafts, draft_pictures, strict=True), key=lambda pair: pair[0].order),
     )

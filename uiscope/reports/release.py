@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.consistency import Draft, ScreenEffect
+from uiscope.queries.consistency import Draft, ScreenEffect, what_was_checked
 from uiscope.queries.release import Release
 from uiscope.queries.subject import Subject
 from uiscope.reports.diff import page_values
@@ -21,6 +21,7 @@ def write_release_page(
         path,
         "release.html",
         release=release,
+        what_was_checked=what_was_checked(release.checked),
         pictures=pictures(new, [each.screen for each in shown]),
         older=pictures(previous, nearest) if previous else {},
         **page_values(snapshot, previous, new, release.diff) if previous and release.diff else {},

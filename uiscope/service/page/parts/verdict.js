@@ -14,7 +14,9 @@ export function outcome({ fits }) {
 
 export function verdict(set, draft, drafts) {
   const { words, tone, symbol } = outcome(draft);
-  const rank = drafts > 1 ? ` It ranks ${draft.rank} of ${drafts} drafts.` : "";
+  const tied = drafts.filter((other) => other.rank === draft.rank).length > 1;
+  const rank =
+    drafts.length > 1 ? ` It ${tied ? "ties for rank" : "ranks"} ${draft.rank} of ${drafts.length} drafts.` : "";
   return [
     h(
       ".stack.tight",

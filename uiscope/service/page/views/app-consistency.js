@@ -8,20 +8,17 @@ import { badge, figures, screenCard, section } from "../parts/cards.js";
 import { slices } from "../parts/pages.js";
 import { empty, loaded, skeletons } from "../parts/states.js";
 
-const MOST_OUTLIERS = 3;
-
 export function consistencyTab({ set }) {
   return loaded(skeletons.screens, async () => {
     const { uniformity, size_free_uniformity: own, standing, screens } = await ask("consistency", { set });
     if (screens.length < 2)
       return empty("Only one screen", "Consistency compares an app's screens with each other.");
-    const outliers = screens.slice(0, Math.min(MOST_OUTLIERS, Math.floor(screens.length / 3)));
     const card = (effect) =>
       screenCard(
         set,
         effect.screen,
         `effect ${signed(effect.delta)}`,
-        outliers.includes(effect) && badge("Outlier", "bad"),
+        effect.outlier && badge("Outlier", "bad"),
       );
     return [
       h(

@@ -84,7 +84,7 @@ function workbench(set, drafts, firstKey, picker, address, add) {
   function verdictOf(at) {
     return loaded(skeletons.line, async () => {
       const answer = await judge();
-      return verdict(answer.set, answer.drafts[at], drafts.length);
+      return verdict(answer.set, answer.drafts[at], answer.drafts);
     });
   }
 
