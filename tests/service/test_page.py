@@ -385,5 +385,7 @@ def test_signing_in_keeps_the_address_and_signing_out_ends_it(browser, service):
         token.press("Enter")
         expect(page.locator("h1")).to_have_text("Coinfold")
         expect(page.locator(".shot:not(.waiting, .missing)").first).to_be_visible()
+        picture = page.locator(".shot:not(.waiting, .missing) img").first.evaluate("it => it.src")
         button(page, "Sign out").click()
         expect(token).to_be_visible()
+        assert page.goto(picture).status == 401

@@ -26,7 +26,7 @@ from uiscope.queries.subject import Subject
 
 GATE_REFUSED = 3
 _NEAREST_SHOWN = 3
-_NEVER_CHECKED = "layout, orientation, text and contrast"
+_NEVER_CHECKED = "layout, orientation, text, contrast and single components"
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ def consistency(
 def what_was_checked(checked: Sequence[str]) -> str:
     """In words, how far a verdict of "fits" goes."""
     if "palette" in checked:
-        return f"Checked: overall look, and swaps of a brand colour's hue. Not checked: {_NEVER_CHECKED}."
+        return f"Checked: overall look and palette. Not checked: {_NEVER_CHECKED}."
     return f"Checked: overall look. Not checked: colours, {_NEVER_CHECKED}."
 
 
