@@ -25,7 +25,7 @@ def scores(
 
 def ranks(scores: NDArray[np.float64], refused: Sequence[bool]) -> list[int]:
     """From 1, with refused drafts last. Those within noise of a better one share its rank: 1, 1, 3."""
-    order = np.lexsort((-scores, refused)).tolist()
+    order = np.lexsort((-scores, np.array(refused))).tolist()
     places, leader = [1] * len(order), order[0]
     for place, row in enumerate(order, 1):
         if refused[row] == refused[leader] and scores[leader] - scores[row] <= _NOISE:
