@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from uiscope.consistency.likeness import affinity
 
-_NOISE = 0.01  # Saving a screen as a JPEG or at another size moves its score by less, 19 times in 20.
-_CLASH_WEIGHT = 0.25  # This gives both signals the same noise.
+_NOISE = 0.025  # Saving a screen as a smaller JPEG moves its score by less, about 19 times in 20.
+_CLASH_WEIGHT = 0.25  # This gives the two signals about the same noise.
 
 
 def scores(
