@@ -15,9 +15,16 @@ NEW, OLD = "coinfold/ios/1.10", "coinfold/ios/1.9"
 def picture(service, path, **parameters):
     response = service.request("GET", path, params={"set": NEW, "screen": "home.png"} | parameters)
     assert response.headers["Content-Type"] == "image/jpeg"
-    assert response.headers["Cache-Control"].startswith("private, max-age")
     assert int(response.headers["Uiscope-Snapshot"]) == service.get("/v1/info")["snapshot"]
     return np.asarray(Image.open(io.BytesIO(response.content)), int)
+
+
+@pytest.mark.parametrize(("version", "kept"), [("", "no-cache"), ("1", "max-age=3600")])
+def test_a_browser_keeps_a_picture_only_under_a_versioned_address(service, version, kept):
+    response = service.request(
+        "GET", "/v1/thumbnail", params={"set": NEW, "screen": "home.png", "v": version}
+    )
+    assert response.headers["Cache-Control"] == f"private, {kept}"
 
 
 @pytest.mark.parametrize(("path", "total"), [("/v1/apps", 8), ("/v1/sets", 9), ("/v1/screens", 53)])

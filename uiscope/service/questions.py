@@ -92,9 +92,7 @@ class DiffQuestion(WithUploads):
 class ConsistencyQuestion(WithUploads):
     set: SetName = ""
     replace: Text = Field(default="", description="The screen whose place each draft takes")
-    gate: bool = Field(
-        default=False, description="Judge the drafts together, and say in `gate` whether all fit"
-    )
+    gate: bool = Field(default=False, description="Say in `gate` whether all the drafts fit")
 
     def platform_in(self, snapshot: Served) -> str:
         return self.platform or (snapshot.resolve(self.set).id.platform if self.set else "")

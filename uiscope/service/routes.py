@@ -95,7 +95,8 @@ class _Endpoints:
     def picture(self, kind: Any) -> Endpoint:
         async def jpeg(question: Annotated[kind, Query()]) -> Response:
             response = _respond(await self._backends.retrieval.call("ask", question), "image/jpeg")
-            response.headers["Cache-Control"] = f"private, max-age={_PICTURE_SECONDS}"
+            if question.v:  # Without it, the address stays the same when the picture is replaced or erased.
+                response.headers["Cache-Control"] = f"private, max-age={_PICTURE_SECONDS}"
             return response
 
         return jpeg
