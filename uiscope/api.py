@@ -22,7 +22,7 @@ from uiscope.storage.store import Location
 if TYPE_CHECKING:
     from uiscope.index.exporting import Export
     from uiscope.pipelines.pairs import PairsRun
-    from uiscope.queries.diff import Diff
+    from uiscope.queries.diff import Diff, PairBy
 
 Names = str | Sequence[str]
 """One, or several."""
@@ -127,14 +127,18 @@ class Index:
         b: Location,
         *,
         with_status_bar: bool = False,
+        pair: "PairBy | None" = None,
         platform: str | None = None,
         html: Location | None = None,
     ) -> "Diff":
-        """The screens added, removed, changed and unchanged from `a` to `b`, whatever their names."""
+        """The screens added, removed, changed and unchanged from `a` to `b`.
+
+        Screens pair by descriptive name and then by content. `pair="name"` or `"content"` insists on one.
+        """
         from uiscope.queries.diff import diff
 
         first, second = (load_subject(self.snapshot, query, platform) for query in (a, b))
-        answer = diff(self.snapshot, first, second, with_status_bar)
+        answer = diff(self.snapshot, first, second, with_status_bar, pair)
         if html:
             from uiscope.reports.diff import write_diff_page
 

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageCms, PngImagePlugin
+from PIL import Image, ImageCms, ImageDraw, PngImagePlugin
 
 from uiscope.imaging.decode import BadImage, decode, decode_file
 
@@ -49,6 +49,53 @@ def test_transparency_is_composited_on_white():
     assert decode(saved(Image.new("RGBA", (2, 2), (0, 0, 0, 0)))).min() == 255
     assert decode(saved(Image.new("LA", (2, 2), (0, 128))))[0, 0].tolist() == [127] * 3
     assert decode(saved(Image.new("P", (2, 2)), transparency=0)).min() == 255
+
+
+@pytest.mark.parametrize("inks", [["white"], ["#f2f2f2", "#111"], ["#111"]])
+def test_text_on_transparency_stays_legible(inks):
+    image = Image.new("RGBA", (300, 50 * len(inks)))
+    for row, ink in enumerate(inks):
+        ImageDraw.Draw(image).text((10, 50 * row + 10), "Notifications", ink, font_size=24)
+    assert all(np.ptp(line) > 100 for line in np.split(decode(saved(image)), len(inks)))
+
+
+def test_cut_off_corners_stay_white():
+    image = Image.new("RGBA", (300, 600))
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((0, 0, 299, 599), 30, "white")
+    draw.multiline_text((20, 40), "Notifications\n" * 8, "black", font_size=24)
+    assert decode(saved(image))[0, 0].tolist() == [255] * 3
+
+
+def hdr_signal(pixels, transfer):
+    """sRGB as BT.2020 with the PQ (16) or HLG (18) curve, from 0 to 1."""
+    srgb = pixels / 255
+    light = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    light = light @ np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]).T
+    if transfer == 16:
+        power = (light * 203 / 10_000) ** (2610 / 16384)
+        return ((3424 + 2413 * 32 * power) / (4096 + 2392 * 32 * power)) ** (2523 / 32)
+    scene = 12 * 0.265 * light
+    return np.where(scene <= 1, scene**0.5 / 2, 0.17883 * np.log(scene.clip(1) - 0.28467) + 0.55991)
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+@pytest.mark.parametrize("format", ["HEIF", "PNG"])
+def test_hdr_gives_the_colours_of_the_screen(format, transfer):
+    pixels = np.vstack([np.full((32, 96, 3), 255, np.uint8), 60 + PIXELS // 2])
+    signal = hdr_signal(pixels, transfer)
+    if format == "HEIF":
+        deep = pillow_heif.from_bytes(
+            "RGB;16", (96, 160), np.rint(signal * 65535).astype(np.uint16).tobytes()
+        )
+        space = {"color_primaries": 9, "transfer_characteristics": transfer, "matrix_coefficients": 9}
+        deep.save(file := io.BytesIO(), quality=95, chroma=444, save_nclx_profile=True, **space)
+        data = file.getvalue()
+    else:
+        data = saved(Image.fromarray(np.rint(signal * 255).astype(np.uint8)))
+        data = data[:33] + chunk(b"cICP", bytes([9, transfer, 0, 1])) + data[33:]
+    assert decode(data)[:16].min() >= 253
+    assert np.abs(decode(data).astype(int) - pixels).mean() < 2
 
 
 def test_16_bit_grey_keeps_its_tones():
@@ -108,6 +155,7 @@ HUGE_ICC = chunk(b"iCCP", b"x\0\0" + zlib.compress(bytes(2 * PngImagePlugin.MAX_
     [
         (b"", "empty file"),
         (b"<html>", "not an image"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "Git LFS"),
         (CLEAN[:-100], "damaged PNG"),
         (JPEG[:-200], "damaged JPEG"),
         (CLEAN[:8] + chunk(b"CgBI", bytes(4)) + CLEAN[8:], "CgBI"),

@@ -20,13 +20,17 @@ OPTIONS = {"recipe": "fast", "saliency": "none"}
 CRASHING_DECODER = """
 import os, signal
 from uiscope.imaging import decode as module
-decode = module.decode
-module.decode = lambda data: os.kill(os.getpid(), signal.SIGKILL) if data.endswith(b"CRASH") else decode(data)
+decode = module.decode_picture
+module.decode_picture = lambda data: (
+    os.kill(os.getpid(), signal.SIGKILL) if data.endswith(b"CRASH") else decode(data)
+)
 """
 HANGING_DECODER = """
 import pathlib, threading
 from uiscope.imaging import decode as module
-module.decode = lambda data: (pathlib.Path(__file__).with_name("hung").touch(), threading.Event().wait())
+module.decode_picture = lambda data: (
+    pathlib.Path(__file__).with_name("hung").touch(), threading.Event().wait()
+)
 """
 
 

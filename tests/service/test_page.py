@@ -283,6 +283,18 @@ def test_versions_show_what_was_added_and_mark_what_changed(page, service):
     assert {side: scale * value for side, value in mark.items()} == pytest.approx(change["regions"][0], abs=8)
 
 
+def test_versions_name_the_files_that_were_not_compared(page, service, drawn_catalogue):
+    files = {"screen": [drawn_catalogue / APP / "home.png", ("card.png", b"")]}
+    answer = service.post("/v1/diff", files, a=APP, pair="name")
+    assert "card.png" not in answer["removed"]
+    answer |= {"b": APP}
+    page.route(route_of("diff"), lambda request: request.fulfill(json=answer))
+    page.visit(f"app/{APP}/versions")
+    expect(page.locator("section", has_text="Not compared")).to_contain_text(
+        re.compile("card.png.*empty file")
+    )
+
+
 def test_drafts_get_verdicts_and_a_bad_file_is_named(page, drawn_catalogue):
     own, foreign = drawn_catalogue / APP / "card.png", next((drawn_catalogue / "hushwave").rglob("pl*.png"))
     page.visit(f"app/{APP}")

@@ -25,7 +25,16 @@ def register(commands: Commands) -> None:
     add_index(diff)
     diff.add_argument("a", metavar="SET", help=f"before: {SET_HELP}")
     diff.add_argument("b", metavar="SET", help="after: the same")
-    diff.add_argument("--with-status-bar", action="store_true", help="count changes in the status bar too")
+    diff.add_argument(
+        "--with-status-bar",
+        action="store_true",
+        help="count changes in the status bar and home indicator too",
+    )
+    diff.add_argument(
+        "--pair",
+        choices=("name", "content"),
+        help="pair screens in this way only (default: by descriptive name, then by content)",
+    )
     add_platform(diff)
     add_html(diff)
 
@@ -37,6 +46,7 @@ def _diff(arguments: Arguments) -> "Diff":
         arguments.a,
         arguments.b,
         with_status_bar=arguments.with_status_bar,
+        pair=arguments.pair,
         platform=arguments.platform,
         html=arguments.html,
     )
@@ -44,16 +54,19 @@ def _diff(arguments: Arguments) -> "Diff":
 
 def _show(answer: "Diff") -> None:
     say(f"From {answer.a} to {answer.b}:")
-    say(
-        ", ".join(
-            f"{len(getattr(answer, kind))} {kind}" for kind in ("changed", "added", "removed", "unchanged")
-        )
-    )
+    counts = [f"{len(getattr(answer, kind))} {kind}" for kind in ("changed", "added", "removed", "unchanged")]
+    if answer.not_compared:
+        counts.append(f"{len(answer.not_compared)} not compared")
+    say(", ".join(counts))
     rows = [
         *(["changed", it.a, it.b, _extent(it)] for it in answer.changed),
         *(["added", "", name, ""] for name in answer.added),
         *(["removed", name, "", ""] for name in answer.removed),
         *(["renamed", it.a, it.b, ""] for it in answer.unchanged if it.a != it.b),
+        *(
+            ["not compared", *((it.name, "") if it.side == "a" else ("", it.name)), it.reason]
+            for it in answer.not_compared
+        ),
     ]
     if rows:
         say()
@@ -64,10 +77,14 @@ def _show(answer: "Diff") -> None:
     if consistency.size_free_change is not None and len(answer.added) != len(answer.removed):
         line += f", or {consistency.size_free_change:+.4f} without the effect of set size"
     say(f"{line}).")
-    say_some("Unchanged but for the status bar", [it.b for it in answer.unchanged if it.status_bar])
+    say_some(
+        "Unchanged but for the status bar or home indicator",
+        [it.b for it in answer.unchanged if it.status_bar],
+    )
     for note in answer.notes:
         say(note)
-    say_left_out(answer.rejected)
+    listed = {it.name for it in answer.not_compared}
+    say_left_out([file for file in answer.rejected if file.uri not in listed])
 
 
 def _extent(change: "Changed") -> str:

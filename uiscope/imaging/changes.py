@@ -1,8 +1,6 @@
-"""Where two pictures of a screen differ, beyond what re-encoding and rescaling do.
+"""Where two thumbnails of a screen differ.
 
-Compression and resampling leave a little error at every edge, in proportion to its contrast. An edit leaves
-much in one place. So differences are measured against local contrast, and the bar is set by the error that
-the pair's other edges show.
+Between two lossless files every pixel counts. Otherwise a change is what their noise does not explain.
 """
 
 from dataclasses import dataclass
@@ -13,31 +11,30 @@ from numpy.typing import NDArray
 
 from uiscope.imaging.decode import Pixels
 from uiscope.imaging.few_colours import colours_of, restored
-from uiscope.imaging.status_bar import status_bar
+from uiscope.imaging.ground import WHITE
+from uiscope.imaging.home_indicator import home_indicator
+from uiscope.imaging.noise import (
+    JPEG_BLOCK,
+    Mask,
+    at_all,
+    beyond_noise,
+    beyond_rounding,
+    local_contrast,
+    tile_maxima,
+)
+from uiscope.imaging.origin import BAND_ROWS, Origin, origin_of
+from uiscope.imaging.status_bar import Area, status_bar
 
 Plane = NDArray[np.uint8]
 """(height, width)."""
-Mask = NDArray[np.bool_]
-"""(height, width)."""
 
-# An error is a difference in brightness divided by the local contrast plus `_FLAT_CONTRAST`.
-_FLAT_CONTRAST = 60
-_EDGE_CONTRAST = 40
-_STROKE_SIGMA = 0.7
-_TILE = 16
-_NOISE_QUANTILE = 0.8
-_EDIT_OVER_NOISE, _EDIT_MARGIN = 2.7, 0.03
-_LEAST_EDIT, _CERTAIN_EDIT = 0.08, 0.2
-
-# Colour is compared at a lower resolution, where compression keeps it.
-_COLOUR_REDUCTION = 4
-_COLOUR_LEVELS_PER_ERROR = 45
-_COLOUR_BLEED = 0.08
-_LUMA_PER_CHROMA_BLEED = 4  # An edge between greys disturbs colour far less than one between colours.
+_FULL_PALETTE = 250
+_FLAT_LEVELS = 12
 
 # Lengths, as fractions of the short side.
 _REGION_GAP = 0.04
 _REGION_MARGIN = 0.01
+_LEAST_REGION_GAP = 16  # In pixels: a small component has text as large as a whole screen's.
 
 _LAYOUT_SHAPE = (24, 48)
 
@@ -56,35 +53,51 @@ class Region:
 class Changes:
     """`regions` is in reading order, and empty if the pictures show the same.
 
-    `share` is the part of the area in or right beside a change. `status_bar` says that differences there
-    were passed over, and `few_colours` that faint ones were, since one picture has 256 colours or fewer.
+    `share` is the part of the area in or right beside a change. `status_bar` says that differences in it or
+    in the home indicator were passed over, and `few_colours` that faint ones were, since one picture was
+    reduced to a palette. `other_ground` says that transparency was not laid on the same grey in both.
     """
 
     regions: list[Region]
     share: float
     status_bar: bool
     few_colours: bool = False
+    other_ground: bool = False
 
 
 def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> Changes:
     """Compare two thumbnails at one width, top to top. Whatever only the longer one has is a change."""
     if before == after:
         return Changes([], 0.0, False)
-    a, b = _at_one_width(_decoded(before), _decoded(after))
+    old, new = origin_of(before), origin_of(after)
+    a, b = _decoded(before), _decoded(after)
+    is_rescaled = a.shape != b.shape
+    a, b = _at_one_width(a, b)
     shared, longest = sorted((len(a), len(b)))
     a, b = a[:shared], b[:shared]
-    mask, few_colours = _differing(a, b), False
-    if mask.any() and bool(old := colours_of(before)) != bool(new := colours_of(after)):
-        unexplained = _differing(restored(a, old, b), b) if old else _differing(a, restored(b, new, a))
-        few_colours = bool((mask & ~unexplained).any())
-        mask &= unexplained
-    found = np.count_nonzero(mask)
-    if found and not with_status_bar:
-        _clear_status_bar(mask, a, b)
-    passed_over = bool(np.count_nonzero(mask) < found)
+    palettes = _reduced_palette(before, after), _reduced_palette(after, before)
+    if old and new and not any(palettes) and _are_exact(old, new):
+        rows, few_colours = _differing_rows(old, new, *a.shape[:2]), False
+        mask = at_all(a, b) & rows[:, None]
+    else:
+        rows = np.zeros(shared, bool)
+        mask, few_colours = _beyond_palette(a, b, *palettes, is_rescaled)
+        if not any(palettes) and all(origin is None or origin.bands for origin in (old, new)):
+            mask |= beyond_rounding(a, b)
+
+    passed_over = False
+    if not with_status_bar and (mask.any() or rows.any()):
+        for area in _system_areas(mask, a, b):
+            passed_over |= bool(mask[area].any() or rows[area[0]].any())
+            mask[area] = rows[area[0]] = False
+    # What is too faint for the thumbnails is known only by its rows.
+    mask[rows & ~_near(mask.any(axis=1))] = True
+    if old and new and old.height == new.height and old.width != new.width:  # No rescaling does that.
+        mask[:, -1] = True
     if longest > shared:
         mask = np.pad(mask, [(0, longest - shared), (0, 0)], constant_values=True)
-    return Changes(*_regions(mask), passed_over, few_colours)
+    grounds = {origin.ground if origin else WHITE for origin in (old, new)}
+    return Changes(*_regions(mask), passed_over, few_colours, other_ground=len(grounds) > 1)
 
 
 def layout(thumbnail: bytes) -> NDArray[np.float32]:
@@ -94,7 +107,7 @@ def layout(thumbnail: bytes) -> NDArray[np.float32]:
     """
     grey = cv2.imdecode(np.frombuffer(thumbnail, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_2)
     columns, rows = _LAYOUT_SHAPE
-    edges = _contrast(cv2.resize(grey, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA), 3)
+    edges = local_contrast(cv2.resize(grey, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA), 3)
     cells = np.sqrt(cv2.resize(edges, _LAYOUT_SHAPE, interpolation=cv2.INTER_AREA), dtype=np.float32)
     cells -= cells.mean(axis=0)
     cells -= cells.mean(axis=1, keepdims=True)
@@ -116,44 +129,72 @@ def _at_one_width(*pictures: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
     ]
 
 
-def _differing(before: Pixels, after: Pixels) -> Mask:
-    a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb) for pixels in (before, after))
-    grey_a, grey_b = cv2.extractChannel(a, 0), cv2.extractChannel(b, 0)
-    contrast = np.maximum(_contrast(grey_a, 7), _contrast(grey_b, 7))
-    error = np.abs(cv2.GaussianBlur(cv2.subtract(grey_a, grey_b, dtype=cv2.CV_32F), (5, 5), _STROKE_SIGMA))
-    error /= np.add(contrast, _FLAT_CONTRAST, dtype=np.float32)
-    at_edges = _tile_maxima(error)[_tile_maxima(contrast) > _EDGE_CONTRAST]
-    noise = np.quantile(at_edges, _NOISE_QUANTILE) if at_edges.size else 0
-    least = float(np.clip(_EDIT_OVER_NOISE * noise + _EDIT_MARGIN, _LEAST_EDIT, _CERTAIN_EDIT))
-    return (error > least) | _recoloured(a, b, least * _COLOUR_LEVELS_PER_ERROR)
+def _reduced_palette(jpeg: bytes, other_jpeg: bytes) -> bytes:
+    """The colours of a picture that may have had more. A palette with room to spare may hold all it had."""
+    colours, origin, other = colours_of(jpeg), origin_of(jpeg), origin_of(other_jpeg)
+    others = colours_of(other_jpeg)
+    if origin is None:
+        return b"" if others else colours
+    is_poorer = not (other and other.has_palette) and (not others or len(others) > len(colours))
+    return colours if origin.has_palette and (is_poorer or len(colours) >= 3 * _FULL_PALETTE) else b""
 
 
-def _recoloured(a: NDArray[np.uint8], b: NDArray[np.uint8], levels: float) -> Mask:
-    """Changes of hue, and faint ones over an area, which the comparison of strokes misses."""
-    height, width = a.shape[:2]
-    size = max(1, width // _COLOUR_REDUCTION), max(1, height // _COLOUR_REDUCTION)
-    whole = np.s_[: size[1] * _COLOUR_REDUCTION, : size[0] * _COLOUR_REDUCTION]  # Far faster to reduce.
-    small_a, small_b = (cv2.resize(it[whole], size, interpolation=cv2.INTER_AREA) for it in (a, b))
-    difference = np.abs(cv2.GaussianBlur(cv2.subtract(small_a, small_b, dtype=cv2.CV_32F), (5, 5), 0.8))
-    contrast = np.maximum(_contrast(small_a, 5), _contrast(small_b, 5))
-    luma, *chromas = cv2.split(contrast)
-    bleeds = [luma, *(np.maximum(chroma, luma // _LUMA_PER_CHROMA_BLEED) for chroma in chromas)]
-    changed = np.logical_or.reduce(
-        [
-            plane > levels + _COLOUR_BLEED * bleed
-            for plane, bleed in zip(cv2.split(difference), bleeds, strict=True)
-        ]
+def _are_exact(old: Origin, new: Origin) -> bool:
+    """Whether the same screen would have given both files the same checksums."""
+    return (
+        bool(old.bands and new.bands)
+        and (old.width, old.colour_space) == (new.width, new.colour_space)
+        and (old.ground == new.ground or bool(old.alpha_bands and new.alpha_bands))
     )
-    return cv2.resize(changed.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST).view(bool)
 
 
-def _clear_status_bar(mask: Mask, *pictures: Pixels) -> None:
-    """Unmark the clock and its icons, in place, if both pictures have them. A bar in a new colour stays."""
-    bars = [status_bar(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) for pixels in pictures]
+def _differing_rows(old: Origin, new: Origin, height: int, width: int) -> NDArray[np.bool_]:
+    """Which of the top `height` rows differ at full size, when the pictures are `width` across."""
+    shared = min(len(old.bands), len(new.bands))
+    differs = np.not_equal(old.bands[:shared], new.bands[:shared])
+    if old.alpha_bands and new.alpha_bands:  # Else one was flattened, and looks as it does on white.
+        differs |= np.not_equal(old.alpha_bands[:shared], new.alpha_bands[:shared])
+    differs[-1] |= old.height != new.height
+    edges = np.flatnonzero(differs)[:, None] + np.array([0, 1])
+    rows = np.zeros(height, bool)
+    for top, bottom in (edges * BAND_ROWS * width / old.width).astype(int).clip(max=[height - 1, height]):
+        rows[top : max(bottom, top + 1)] = True
+    return rows
+
+
+def _near(rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return cv2.dilate(rows.view(np.uint8)[None], np.ones((1, JPEG_BLOCK + 1), np.uint8))[0] > 0
+
+
+def _beyond_palette(
+    a: Pixels, b: Pixels, old_palette: bytes, new_palette: bytes, is_rescaled: bool
+) -> tuple[Mask, bool]:
+    """The changes, and whether more were put down to one picture's reduction to a palette."""
+    mask = beyond_noise(a, b, is_coarse=is_rescaled or bool(old_palette or new_palette))
+    if not (mask.any() and (old_palette or new_palette)):
+        return mask, False
+    if old_palette:
+        unexplained = beyond_noise(restored(a, old_palette, b), b, is_coarse=True)
+    else:
+        unexplained = beyond_noise(a, restored(b, new_palette, a), is_coarse=True)
+    return mask & unexplained, bool((mask & ~unexplained).any())
+
+
+def _system_areas(mask: Mask, *pictures: Pixels) -> list[Area]:
+    """What the system draws, and not the app: the status bar and the home indicator."""
+    greys = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in pictures]
+    bars = list(map(status_bar, greys))
     areas = [area for bar in bars for area in bar]
-    if all(bars) and all(mask[area].mean() <= 0.5 for area in areas):
-        for area in areas:
-            mask[area] = False
+    if not all(bars) or any(mask[area].mean() > 0.5 for area in areas):  # Then its colour has changed.
+        areas = []
+    indicators = list(map(home_indicator, greys))
+    for area in filter(None, indicators):
+        # It fades out, and may take the colour of the page.
+        if all(
+            own or np.ptp(grey[area]) <= _FLAT_LEVELS for own, grey in zip(indicators, greys, strict=True)
+        ):
+            areas.append(area)
+    return areas
 
 
 def _regions(mask: Mask) -> tuple[list[Region], float]:
@@ -162,7 +203,8 @@ def _regions(mask: Mask) -> tuple[list[Region], float]:
         return [], 0.0
     height, width = mask.shape
     marked = mask.view(np.uint8)
-    gap, margin = (max(1, round(part * min(height, width))) for part in (_REGION_GAP, _REGION_MARGIN))
+    gap = max(_LEAST_REGION_GAP, round(_REGION_GAP * min(height, width)))
+    margin = max(1, round(_REGION_MARGIN * min(height, width)))
     canvas = cv2.dilate(marked, np.ones((gap, gap), np.uint8))
     boxes: list[tuple[int, int, int, int]] = []
     # Filling the boxes joins those that overlap, until none does.
@@ -174,7 +216,7 @@ def _regions(mask: Mask) -> tuple[list[Region], float]:
         left, top, across, down = cv2.boundingRect(marked[y : y + down, x : x + across])
         corners = np.add([x + left, y + top] * 2, [-margin, -margin, across + margin, down + margin])
         regions.append(Region(*(corners.clip(0, [width, height] * 2) / width).tolist()))
-    return sorted(regions, key=lambda it: (it.top, it.left)), float(_tile_maxima(marked).mean())
+    return sorted(regions, key=lambda it: (it.top, it.left)), float(tile_maxima(marked).mean())
 
 
 def _outlines(canvas: Plane) -> list[tuple[int, int, int, int]]:
@@ -182,12 +224,3 @@ def _outlines(canvas: Plane) -> list[tuple[int, int, int, int]]:
     return sorted(
         map(cv2.boundingRect, cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
     )
-
-
-def _contrast(picture: NDArray[np.uint8], window: int) -> NDArray[np.uint8]:
-    """Highest minus lowest level in the square around each pixel."""
-    return cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((window, window), np.uint8))
-
-
-def _tile_maxima(plane: NDArray[np.float32] | Plane) -> NDArray[np.float32]:
-    return cv2.dilate(plane, np.ones((_TILE, _TILE), np.uint8), anchor=(0, 0))[::_TILE, ::_TILE]

@@ -2,6 +2,8 @@
 
 import io
 import warnings
+import zlib
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from uiscope.errors import InputError
+from uiscope.imaging.cicp import Cicp, declared_cicp, to_srgb
+from uiscope.imaging.ground import WHITE, choose_ground, laid_on
 from uiscope.imaging.runs import convert_by_runs
 
 Pixels = NDArray[np.uint8]
@@ -18,22 +22,44 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 200_000_000
 _STRIP_PIXELS = 8_000_000
+_ICC_HEADER_BYTES = 128  # It holds a date, which differs between copies of one profile.
 _FORMATS: tuple[str, ...] = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class BadImage(InputError):
     """The bytes are no usable picture. The message is the reason."""
 
 
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A decoded file, with what tells an edit of it from an effect of how it was saved.
+
+    `pixels` lie on the grey `ground`, and `on_white` is the same on white. `alpha` is None if all are opaque.
+    `colour_space` is 0 for sRGB, and else a checksum of the space that they were converted from.
+    """
+
+    pixels: Pixels
+    on_white: Pixels
+    alpha: NDArray[np.uint8] | None
+    ground: int
+    is_lossless: bool
+    has_palette: bool
+    colour_space: int
+
+
 def decode(data: bytes) -> Pixels:
-    """Pixels of an image file, with EXIF rotation and ICC profile applied, composited on white."""
+    """Pixels of an image file: upright, in sRGB, and if transparent, on a ground that keeps their content."""
+    return decode_picture(data).pixels
+
+
+def decode_picture(data: bytes) -> Picture:
     image = _open(data)
     if image.width * image.height > MAX_PIXELS:
         raise BadImage(f"{image.width} x {image.height} is over the limit of {MAX_PIXELS:,} pixels")
     try:
         image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-        return _in_strips(image)
+        return _picture(image, data)
     except MemoryError:
         raise
     except Exception as error:  # Pillow's decoders raise many types for a damaged file.
@@ -71,6 +97,8 @@ def check_size(size: int) -> None:
 def _open(data: bytes) -> Image.Image:
     if not data:
         raise BadImage("empty file")
+    if data.startswith(_LFS_POINTER):
+        raise BadImage("a Git LFS pointer, not the picture: fetch it with git lfs pull")
     if data[12:16] == b"CgBI":
         raise BadImage("an Xcode-optimised (CgBI) PNG: convert it with pngcrush -revert-iphone-optimizations")
     formats = _FORMATS
@@ -90,52 +118,96 @@ def _open(data: bytes) -> Image.Image:
         raise BadImage(f"damaged image header: {error}") from error
 
 
-def _in_strips(image: Image.Image) -> Pixels:
-    """Each step of `_opaque_srgb` makes a copy, so a huge picture goes through it a part at a time."""
+def _picture(image: Image.Image, data: bytes) -> Picture:
+    is_lossless, has_palette = _is_lossless(image, data), image.mode in ("P", "PA")
+    profile, colour_space = image.info.get("icc_profile"), 0
+    if cicp := declared_cicp(image, data):
+        image, colour_space = _from_cicp(image, data, cicp), zlib.crc32(bytes(cicp))
+    elif profile and _to_srgb(profile, "RGB"):
+        colour_space = zlib.crc32(profile[_ICC_HEADER_BYTES:])
+    ImageOps.exif_transpose(image, in_place=True)
+    on_white, alpha = _in_strips(image)
+    ground = WHITE if alpha is None else choose_ground(on_white, alpha)
+    pixels = on_white if alpha is None else laid_on(ground, on_white, alpha)
+    return Picture(pixels, on_white, alpha, ground, is_lossless, has_palette, colour_space)
+
+
+def _is_lossless(image: Image.Image, data: bytes) -> bool:
+    if image.format == "WEBP":  # The first chunk of pixels says which of its two codecs made it.
+        at = 12
+        while at < len(data) and data[at : at + 4] not in (b"VP8 ", b"VP8L"):
+            size = int.from_bytes(data[at + 4 : at + 8], "little")
+            at += 8 + size + size % 2
+        return data[at : at + 4] == b"VP8L"
+    if image.format == "TIFF":
+        return not any(codec in image.info["compression"] for codec in ("jpeg", "webp"))
+    return image.format in ("PNG", "BMP", "GIF")
+
+
+def _from_cicp(image: Image.Image, data: bytes, cicp: Cicp) -> Image.Image:
+    if image.format == "HEIF":  # Pillow keeps 8 bits, which are too few for an HDR curve.
+        from pillow_heif import open_heif
+
+        signal = np.atleast_3d(np.asarray(open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)))
+        signal = signal[..., [0, 1, 2] if signal.shape[2] >= 3 else [0, 0, 0]]
+    else:
+        signal = np.asarray(image.convert("RGB"))
+    converted = Image.fromarray(to_srgb(signal, cicp))
+    if image.has_transparency_data:
+        converted.putalpha(_alpha(image))
+    converted.info["exif"] = image.getexif().tobytes()
+    return converted
+
+
+def _in_strips(image: Image.Image) -> tuple[Pixels, NDArray[np.uint8] | None]:
+    """The pixels on white, and their opacity unless all are opaque.
+
+    Each step of the conversion makes a copy, so a huge picture goes through it a part at a time.
+    """
+    profile, is_opaque = image.info.get("icc_profile"), True
+
+    def flatten(part: Image.Image) -> Image.Image:
+        nonlocal is_opaque
+        colours = _srgb(part)
+        if not part.has_transparency_data or (alpha := _alpha(part)).getextrema() == (255, 255):
+            return colours
+        is_opaque = False
+        return Image.composite(colours, Image.new("RGB", part.size, "white"), alpha)
+
+    def pixels_of(part: Image.Image) -> Pixels:
+        if part.mode == "RGB" and not (part.has_transparency_data or (profile and _to_srgb(profile, "RGB"))):
+            return np.asarray(part)
+        return convert_by_runs(part, flatten)
+
     rows = max(1, _STRIP_PIXELS // image.width)
     if image.height <= rows:
-        return _pixels(image)
-    pixels = np.empty((image.height, image.width, 3), np.uint8)
-    for top in range(0, image.height, rows):
-        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
-        pixels[top : top + rows] = _pixels(strip)
-    return pixels
+        pixels = pixels_of(image)
+    else:
+        pixels = np.empty((image.height, image.width, 3), np.uint8)
+        for top in range(0, image.height, rows):
+            strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+            pixels[top : top + rows] = pixels_of(strip)
+    return pixels, None if is_opaque else np.asarray(_alpha(image))
 
 
-def _pixels(image: Image.Image) -> Pixels:
-    profile = image.info.get("icc_profile")
-    if image.mode == "RGB" and not image.has_transparency_data and not (profile and _to_srgb(profile, "RGB")):
-        return np.asarray(image)
-    return convert_by_runs(image, _opaque_srgb)
+def _alpha(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        return Image.fromarray(np.asarray(image) != image.info["transparency"]).convert("L")
+    return (image if image.mode == "RGBA" else image.convert("RGBA")).getchannel("A")
 
 
-def _opaque_srgb(image: Image.Image) -> Image.Image:
+def _srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I"):
-        image = _grey_to_8_bits(image)
-    alpha = None
-    if image.has_transparency_data:
-        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
-        alpha = image.getchannel("A")
-        image = image.convert(image.mode[:-1])
+        image = Image.fromarray(np.rint(np.asarray(image).clip(0, 65535) / 257).astype(np.uint8))
+    elif image.mode == "LA":
+        image = image.convert("L")
     elif image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("RGB")
-    transform = _to_srgb(profile, image.mode) if profile else None
-    if transform:
-        image = transform.apply(image)
-    elif image.mode != "RGB":
-        image = image.convert("RGB")
-    if alpha is not None and alpha.getextrema() != (255, 255):
-        return Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return image
-
-
-def _grey_to_8_bits(image: Image.Image) -> Image.Image:
-    deep = np.asarray(image)
-    grey = np.rint(deep.clip(0, 65535) / 257).astype(np.uint8)
-    if "transparency" in image.info:
-        grey[deep == image.info["transparency"]] = 255
-    return Image.fromarray(grey)
+        # Pillow warns of a palette whose transparency is dropped in one step.
+        image = (image.convert("RGBA") if "transparency" in image.info else image).convert("RGB")
+    if profile and (transform := _to_srgb(profile, image.mode)):
+        return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 @lru_cache(maxsize=32)

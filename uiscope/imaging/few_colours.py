@@ -3,18 +3,16 @@
 A thumbnail is a JPEG, whose pixels no longer show how few colours its picture had. Its comment lists them.
 """
 
-import io
-import struct
-
 import cv2
 import numpy as np
 from PIL import Image
 
 from uiscope.imaging.decode import Pixels
+from uiscope.imaging.origin import comment_of, with_comment
 
 _MOST_COLOURS = 256
 _SAMPLE_STEP = 8
-_COMMENT, _LABEL = b"\xff\xfe", b"colours:"
+_LABEL = b"colours:"
 # Of 255. No more than the first is put down to a reduction, and nothing of a difference past the second.
 _MOST_LEVELS, _VISIBLE_LEVELS = 20, 32
 _AROUND_VISIBLE = 9
@@ -29,16 +27,12 @@ def with_colours(jpeg: bytes, pixels: Pixels) -> bytes:
     counts = sample.getcolors(_MOST_COLOURS) and Image.fromarray(pixels).getcolors(_MOST_COLOURS)
     if not counts:
         return jpeg
-    comment = _LABEL + np.array([colour for _, colour in counts], np.uint8).tobytes()
-    after_header = 4 + int.from_bytes(jpeg[4:6])
-    segment = _COMMENT + struct.pack(">H", 2 + len(comment)) + comment
-    return jpeg[:after_header] + segment + jpeg[after_header:]
+    return with_comment(jpeg, _LABEL, np.array([colour for _, colour in counts], np.uint8).tobytes())
 
 
 def colours_of(jpeg: bytes) -> bytes:
     """The RGB triples that `with_colours` kept, or none."""
-    comment = Image.open(io.BytesIO(jpeg)).info.get("comment", b"")
-    return comment.removeprefix(_LABEL) if comment.startswith(_LABEL) else b""
+    return comment_of(jpeg, _LABEL)
 
 
 def restored(reduced: Pixels, colours: bytes, other: Pixels) -> Pixels:

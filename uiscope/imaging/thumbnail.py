@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from uiscope.imaging.decode import Pixels
+from uiscope.imaging.decode import Picture, Pixels
 from uiscope.imaging.few_colours import with_colours
+from uiscope.imaging.origin import with_origin
 
 _WIDEST_PHONE = 1.62
 # The least that halving leaves of the short side. A tablet fits more text across it.
@@ -26,6 +27,11 @@ def thumbnail(pixels: Pixels) -> bytes:
         height, width = small.shape[:2]
         small = cv2.resize(small, ((width + 1) // 2, (height + 1) // 2), interpolation=cv2.INTER_LINEAR)
     return with_colours(_jpeg(small), pixels)
+
+
+def stored_thumbnail(picture: Picture) -> bytes:
+    """A file's `thumbnail`, with the record of its origin that `diff` reads."""
+    return with_origin(thumbnail(picture.pixels), picture)
 
 
 def preview(pixels: Pixels) -> bytes:

@@ -13,8 +13,8 @@ import numpy as np
 from uiscope.encoding import preprocess
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure
-from uiscope.imaging.decode import BadImage, Pixels, check_size, decode
-from uiscope.imaging.thumbnail import thumbnail
+from uiscope.imaging.decode import BadImage, Pixels, check_size, decode_picture
+from uiscope.imaging.thumbnail import stored_thumbnail
 from uiscope.saliency import models as saliency
 
 _CHILD_SETTINGS = {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
@@ -51,13 +51,14 @@ def decode_here(order: Order) -> Decoded | str:
     np.empty(_REUSED_BYTES, np.uint8)
     try:
         check_size(len(order.data))
-        pixels = decode(order.data)
+        picture = decode_picture(order.data)
     except BadImage as error:
         return str(error)
+    pixels = picture.pixels
     return Decoded(
         pixels.shape[1],
         pixels.shape[0],
-        thumbnail(pixels) if order.thumbnail else None,
+        stored_thumbnail(picture) if order.thumbnail else None,
         preprocess.shrink(pixels, order.recipe, order.platform, order.device) if order.recipe else None,
         saliency.shrink(pixels, order.saliency) if order.saliency else None,
     )

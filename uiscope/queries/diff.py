@@ -1,21 +1,25 @@
 """What changed from one version, or platform, to another?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import ceil, floor
-
-import numpy as np
+from typing import Literal, get_args
 
 from uiscope.catalogue.listing import Rejected
 from uiscope.consistency.uniformity import size_free_uniformity, uniformity
-from uiscope.imaging.changes import Changes, Region, find_changes, layout
+from uiscope.errors import InputError
+from uiscope.imaging.changes import Changes, Region, find_changes
 from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.pairing import Pair, pair_alike, pair_copies, pairing_distances, usual_distance
+from uiscope.queries.names import Pair, pair_namesakes
+from uiscope.queries.pairing import pair_by_content, pair_last_namesakes, unpaired
 from uiscope.queries.subject import Subject
+from uiscope.queries.unreadable import set_aside, unreadable_pictures
 from uiscope.saliency.framing import Density
 from uiscope.saliency.summary import Shift, shift, unpack
+
+PairBy = Literal["name", "content"]
 
 _SAME_VECTOR = 1e-6
 
@@ -32,7 +36,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Unchanged:
-    """`status_bar` says that the two differ there, and only there."""
+    """`status_bar` says that the two differ in it or in the home indicator, and only there."""
 
     a: str
     b: str
@@ -52,6 +56,15 @@ class Changed:
 
 
 @dataclass(frozen=True)
+class NotCompared:
+    """A file of side `a` or `b` that could not be read, so that its screen is neither added nor removed."""
+
+    name: str
+    side: Literal["a", "b"]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Consistency:
     """L_u of each side; higher is more consistent.
 
@@ -66,7 +79,7 @@ class Consistency:
 
 @dataclass(frozen=True)
 class Diff:
-    """From `a` to `b`. `changed` has the largest change first. `notes` says what could not be compared."""
+    """From `a` to `b`. `changed` has the largest change first. `notes` says what limited the comparison."""
 
     snapshot: int
     a: str
@@ -75,52 +88,74 @@ class Diff:
     removed: list[str]
     changed: list[Changed]
     unchanged: list[Unchanged]
+    not_compared: list[NotCompared]
     consistency: Consistency
     notes: list[str]
     rejected: list[Rejected]
 
 
-def diff(snapshot: Snapshot, a: Subject, b: Subject, with_status_bar: bool = False) -> Diff:
-    """Pair the screens by vector, whatever their names, and let the pixels say which pairs changed."""
-    old, new = _thumbnails(a), _thumbnails(b)
+def diff(
+    snapshot: Snapshot, a: Subject, b: Subject, with_status_bar: bool = False, pair: PairBy | None = None
+) -> Diff:
+    """Pair the screens, and let the pixels say which pairs changed.
+
+    Screens pair by descriptive name and then by content, unless `pair` insists on one of the two.
+    """
+    if pair not in (None, *get_args(PairBy)):
+        raise InputError(f'Screens pair by "name" or by "content", not by "{pair}".')
+    old, new = _thumbnails(snapshot, a, b)
     notes = []
     if not (old and new):
         old, new = [], []
         notes.append("Imported vectors have no pixels, so a screen is unchanged only if its vector is.")
-    compared = _compared_pairs(a, b, old, new, with_status_bar)
-    differing = [pair for pair, changes in compared.items() if changes is None or changes.regions]
+    unreadable = unreadable_pictures(snapshot, a), unreadable_pictures(snapshot, b)
+    # An unreadable file stands after its side's screens, and keeps its namesake from pairing with another.
+    names = [*a.screens, *unreadable[0]], [*b.screens, *unreadable[1]]
+    namesakes = [] if pair == "content" else pair_namesakes(*names, any_name=pair == "name")
+    compared = _compared_pairs(a, b, old, new, namesakes, pair, with_status_bar)
+    differing = [rows for rows, changes in compared.items() if changes is None or changes.regions]
+    removed, doubtful_a = set_aside(_alone(a, [*compared, *namesakes], 0), unreadable[1], names[1])
+    added, doubtful_b = set_aside(_alone(b, [*compared, *namesakes], 1), unreadable[0], names[0])
 
     shifts: dict[Pair, Shift] = {}
     if reason := _why_no_attention(a, b):
         notes += [f"Attention is not compared: {reason}."] if differing else []
     else:
-        shifts = {pair: shift(*maps) for pair, maps in attention_maps(snapshot, a, b, differing).items()}
+        shifts = {rows: shift(*maps) for rows, maps in attention_maps(snapshot, a, b, differing).items()}
 
     if faint := [b.screens[at] for (_, at), it in sorted(compared.items()) if it and it.few_colours]:
-        more = f" and {len(faint) - 1:,} more" if faint[1:] else ""
         notes.append(
-            f"Faint differences of colour are passed over in {faint[0]}{more}: "
+            f"Faint differences of colour are passed over in {_some(faint)}: "
             "one side has 256 colours or fewer, which explains them."
+        )
+    if regrounded := [b.screens[at] for (_, at), it in sorted(compared.items()) if it and it.other_ground]:
+        notes.append(
+            f"Transparent areas lie on another grey than before in {_some(regrounded)}, "
+            "so the boxes may cover more than changed."
         )
 
     changed, unchanged = [], []
     for (row, column), changes in sorted(compared.items()):
-        names = a.screens[row], b.screens[column]
+        both = a.screens[row], b.screens[column]
         if changes and not changes.regions:
-            unchanged.append(Unchanged(*names, changes.status_bar))
+            unchanged.append(Unchanged(*both, changes.status_bar))
             continue
         distance = max(0.0, 1 - float(a.vectors[row] @ b.vectors[column]))
         boxes = [_in_pixels(region, new[column]) for region in changes.regions] if changes else []
         share = changes.share if changes else None
-        changed.append(Changed(*names, distance, share, boxes, shifts.get((row, column))))
+        changed.append(Changed(*both, distance, share, boxes, shifts.get((row, column))))
     return Diff(
         snapshot=snapshot.number,
         a=a.name,
         b=b.name,
-        added=[b.screens[column] for column in _unpaired(b, [column for _, column in compared])],
-        removed=[a.screens[row] for row in _unpaired(a, [row for row, _ in compared])],
+        added=added,
+        removed=removed,
         changed=sorted(changed, key=lambda screen: (-(screen.share or 0), -screen.distance)),
         unchanged=unchanged,
+        not_compared=[
+            *(NotCompared(name, "a", reason) for name, reason in (unreadable[0] | doubtful_a).items()),
+            *(NotCompared(name, "b", reason) for name, reason in (unreadable[1] | doubtful_b).items()),
+        ],
         consistency=_consistency(a, b),
         notes=notes,
         rejected=a.rejected + b.rejected,
@@ -143,49 +178,57 @@ def attention_maps(
     }
 
 
-def _thumbnails(subject: Subject) -> list[Thumbnail]:
-    """All of them, or none."""
-    found = [thumbnail for thumbnail in subject.thumbnails(range(len(subject.screens))) if thumbnail]
-    return found if len(found) == len(subject.screens) else []
+def _thumbnails(snapshot: Snapshot, a: Subject, b: Subject) -> tuple[list[Thumbnail], list[Thumbnail]]:
+    """All of a side's, or none. A file that both have gets one thumbnail, whichever releases made theirs."""
+    by_file: dict[str, Thumbnail] = {}
+
+    def of(side: Subject) -> list[Thumbnail]:
+        found = [thumbnail for thumbnail in side.thumbnails(range(len(side.screens))) if thumbnail]
+        if len(found) < len(side.screens):
+            return []
+        hashes = [screen.sha256 for screen in snapshot.screens(side.entry)] if side.entry else side.hashes
+        return list(map(by_file.setdefault, hashes, found)) or found
+
+    return of(a), of(b)
 
 
 def _compared_pairs(
-    a: Subject, b: Subject, old: Sequence[Thumbnail], new: Sequence[Thumbnail], with_status_bar: bool
+    a: Subject,
+    b: Subject,
+    old: Sequence[Thumbnail],
+    new: Sequence[Thumbnail],
+    namesakes: Sequence[Pair],
+    pair: PairBy | None,
+    with_status_bar: bool,
 ) -> dict[Pair, Changes | None]:
     """Each pair, with how its pixels differ. Without thumbnails, a pair whose vectors differ has None."""
-    same = Changes([], 0.0, False)
 
     @cache
     def compare(row: int, column: int) -> Changes | None:
         if old:
             return find_changes(old[row].jpeg, new[column].jpeg, with_status_bar)
-        return same if 1 - a.embeddings[row] @ b.embeddings[column] < _SAME_VECTOR else None
+        return (
+            Changes([], 0.0, False) if 1 - a.embeddings[row] @ b.embeddings[column] < _SAME_VECTOR else None
+        )
 
     def looks_the_same(row: int, column: int) -> bool:
-        changes = compare(rows[row], columns[column])
+        changes = compare(row, column)
         return changes is not None and not changes.regions
 
-    before = [it.jpeg for it in old] or [vector.tobytes() for vector in a.embeddings]
-    after = [it.jpeg for it in new] or [vector.tobytes() for vector in b.embeddings]
-    copies = pair_copies(before, after, (a.screens, b.screens))
-    compared: dict[Pair, Changes | None] = dict.fromkeys(copies, same)
-    rows, columns = _unpaired(a, [row for row, _ in copies]), _unpaired(b, [column for _, column in copies])
-    if not (rows and columns):
-        return compared
-
-    distances = pairing_distances(a.embeddings, b.embeddings)[np.ix_(rows, columns)]
-    layouts = np.zeros_like(distances)
-    if old:
-        layouts = np.inner([layout(before[row]) for row in rows], [layout(after[at]) for at in columns])
-    same_name = np.array(a.screens)[rows, None] == np.array(b.screens)[columns]
-    usual = usual_distance(a.embeddings, b.embeddings)
-    for row, column in pair_alike(distances, usual, layouts, same_name, looks_the_same):
-        compared[rows[row], columns[column]] = compare(rows[row], columns[column])
-    return compared
+    pairs = list(namesakes)
+    if pair != "name":
+        pairs += pair_by_content(a, b, old, new, pairs, looks_the_same, heed_names=pair is None)
+    if pair is None:
+        pairs += pair_last_namesakes(a, b, pairs)
+    return {it: compare(*it) for it in pairs if it[0] < len(a.screens) and it[1] < len(b.screens)}
 
 
-def _unpaired(subject: Subject, paired: Sequence[int]) -> list[int]:
-    return sorted(set(range(len(subject.screens))).difference(paired))
+def _alone(subject: Subject, pairs: Iterable[Pair], side: int) -> list[str]:
+    return [subject.screens[row] for row in unpaired(subject, pairs, side)]
+
+
+def _some(names: Sequence[str]) -> str:
+    return names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")
 
 
 def _in_pixels(region: Region, screen: Thumbnail) -> Box:

@@ -1,16 +1,18 @@
 """Which screen of one version became which of the next?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from uiscope.imaging.changes import layout
+from uiscope.index.products import Thumbnail
+from uiscope.queries.names import Pair, description, descriptive, renames
+from uiscope.queries.subject import Subject
 from uiscope.transport.sets import Vectors
 
-Pair = tuple[int, int]
-"""A row of each side."""
 Table = NDArray[np.float32]
 """(screens of a, screens of b)."""
 
@@ -20,15 +22,72 @@ _LAYOUT_CREDIT = 0.6
 # Shares are capped, so that a layout this alike pairs two screens whatever their vectors say.
 _CONVINCING_LAYOUT = 0.75
 _CONVINCING_LAYOUT_ALONE = 0.35
+# The most that projected vectors may differ by: in general, and if the names say different things.
+_MOST_PROJECTED_SHARE, _MOST_RENAMED_SHARE, _PROJECTED_LAYOUT_CREDIT = 0.55, 0.3, 0.55
 _LEAST_USUAL_DISTANCE = 0.02
 _SAMPLED_SCREENS = 300
 _SAME_NAME_CREDIT = 0.05
 _MOST_TRIES = 12
 
 
-def pair_copies(a: Sequence[bytes], b: Sequence[bytes], names: tuple[list[str], list[str]]) -> list[Pair]:
+def pair_by_content(
+    a: Subject,
+    b: Subject,
+    old: Sequence[Thumbnail],
+    new: Sequence[Thumbnail],
+    taken: Sequence[Pair],
+    looks_the_same: Callable[[int, int], bool],
+    heed_names: bool,
+) -> list[Pair]:
+    """Of the screens not `taken`: copies, and then those that are alike. `old` and `new` may be empty.
+
+    With `heed_names`, two screens whose names say different things must be more alike than others.
+    """
+    before = [it.jpeg for it in old] or [vector.tobytes() for vector in a.embeddings]
+    after = [it.jpeg for it in new] or [vector.tobytes() for vector in b.embeddings]
+    rows, columns = unpaired(a, taken, 0), unpaired(b, taken, 1)
+    names = [a.screens[row] for row in rows], [b.screens[at] for at in columns]
+    found = pair_copies([before[row] for row in rows], [after[at] for at in columns], names)
+    copies = [(rows[row], columns[column]) for row, column in found]
+    rows, columns = unpaired(a, [*taken, *copies], 0), unpaired(b, [*taken, *copies], 1)
+    if not (rows and columns):
+        return copies
+
+    distances = pairing_distances(a.embeddings, b.embeddings)[np.ix_(rows, columns)]
+    layouts = np.zeros_like(distances)
+    if old:
+        layouts = np.inner([layout(before[row]) for row in rows], [layout(after[at]) for at in columns])
+    renamed = (renames(a.screens, b.screens) & heed_names)[np.ix_(rows, columns)]
+    projected = 1 - a.vectors[rows] @ b.vectors[columns].T
+    distances[unrelated(projected, usual_distance(a.vectors, b.vectors), layouts, renamed)] = np.inf
+    same_name = np.array(a.screens)[rows, None] == np.array(b.screens)[columns]
+    usual = usual_distance(a.embeddings, b.embeddings)
+    found = pair_alike(
+        distances, usual, layouts, same_name, lambda row, column: looks_the_same(rows[row], columns[column])
+    )
+    return copies + [(rows[row], columns[column]) for row, column in found]
+
+
+def pair_last_namesakes(a: Subject, b: Subject, taken: Sequence[Pair]) -> list[Pair]:
+    """Where a side has a descriptive name more than once, those that their content left alone."""
+    rows, columns = (
+        [row for row, says in enumerate(descriptive(side.screens)) if says and row in left]
+        for side, left in ((a, set(unpaired(a, taken, 0))), (b, set(unpaired(b, taken, 1))))
+    )
+    names = [a.screens[row] for row in rows], [b.screens[at] for at in columns]
+    found = pair_copies(*([description(name) for name in side] for side in names), names)
+    return [(rows[row], columns[column]) for row, column in found]
+
+
+def unpaired(subject: Subject, pairs: Iterable[Pair], side: int) -> list[int]:
+    return sorted(set(range(len(subject.screens))).difference(pair[side] for pair in pairs))
+
+
+def pair_copies(
+    a: Sequence[Hashable], b: Sequence[Hashable], names: tuple[list[str], list[str]]
+) -> list[Pair]:
     """Rows with equal content, those that also share a name first."""
-    waiting: dict[bytes, dict[str, int]] = defaultdict(dict)
+    waiting: dict[Hashable, dict[str, int]] = defaultdict(dict)
     for row, content in enumerate(b):
         waiting[content][names[1][row]] = row
     paired = {
@@ -56,6 +115,19 @@ def pairing_distances(a: Vectors, b: Vectors) -> Table:
     """
     distances = 1 - a @ b.T
     return 3 * distances - distances.min(axis=0) - distances.min(axis=1, keepdims=True)
+
+
+def unrelated(
+    distances: Table, usual: float | None, layouts: Table, renamed: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Which screens are too far apart to be one, by the `distances` of their projected vectors.
+
+    Raw embeddings put two plain screens of one theme close together, whatever they say. These do not.
+    """
+    if usual is None:
+        return np.zeros(distances.shape, bool)
+    most = np.where(renamed, _MOST_RENAMED_SHARE, _MOST_PROJECTED_SHARE) + _PROJECTED_LAYOUT_CREDIT * layouts
+    return (distances > most * max(usual, _LEAST_USUAL_DISTANCE)) & (layouts <= _CONVINCING_LAYOUT)
 
 
 def pair_alike(

@@ -1,5 +1,6 @@
 """The screens that a question is about: an indexed set, or new screenshots embedded with its recipe."""
 
+import hashlib
 import os
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -33,7 +34,8 @@ _File = tuple[str, bytes | Callable[[], bytes]]
 class Subject:
     """`embeddings` and `vectors` have a row for each of `screens`. `entry` is None for new screenshots.
 
-    `thumbnails(rows)` gives those screens' pictures, which imported vectors lack.
+    `thumbnails(rows)` gives those screens' pictures, which imported vectors lack. `hashes` has the SHA-256
+    of each new screenshot's file.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Subject:
     thumbnails: Callable[[Sequence[int]], list[Thumbnail | None]]
     entry: SetEntry | None = None
     rejected: list[Rejected] = field(default_factory=list)
+    hashes: list[str] = field(default_factory=list)
 
     def rows(self, pattern: str) -> list[int]:
         """The screens with this name, with or without its extension; else those that match it as a glob."""
@@ -120,8 +123,8 @@ def new_subject(
     `embed` is the recipe's image encoder, for a caller that has one loaded.
     """
     from uiscope.encoding.preprocess import shrink
-    from uiscope.imaging.decode import BadImage, decode
-    from uiscope.imaging.thumbnail import thumbnail
+    from uiscope.imaging.decode import BadImage, decode_picture
+    from uiscope.imaging.thumbnail import stored_thumbnail
 
     recipe = snapshot.recipe
     recipe.require_model()
@@ -129,14 +132,16 @@ def new_subject(
         raise InputError("This index's recipe draws a device frame, so new screenshots need --platform.")
     platform = fold(platform or UNKNOWN_PLATFORM)
 
-    def prepare(file: _File) -> tuple[str, "ScreenViews", Thumbnail] | Rejected:
+    def prepare(file: _File) -> tuple[str, "ScreenViews", Thumbnail, str] | Rejected:
         screen, data = file
         try:
-            pixels = decode(data() if callable(data) else data)
+            content = data() if callable(data) else data
+            picture = decode_picture(content)
         except BadImage as error:
             return Rejected(screen, str(error))
-        small = Thumbnail(thumbnail(pixels), pixels.shape[1], pixels.shape[0])
-        return unicodedata.normalize("NFC", screen), shrink(pixels, recipe, platform), small
+        pixels, sha256 = picture.pixels, hashlib.sha256(content).hexdigest()
+        small = Thumbnail(stored_thumbnail(picture), pixels.shape[1], pixels.shape[0])
+        return unicodedata.normalize("NFC", screen), shrink(pixels, recipe, platform), small, sha256
 
     prepared = list(on_threads(prepare, files, _DECODERS))
     rejected = [file for file in prepared if isinstance(file, Rejected)]
@@ -144,7 +149,7 @@ def new_subject(
         raise InputError(
             "\n".join([f"No usable screenshot in {name}.", *(f"{r.uri}: {r.reason}" for r in rejected[:5])])
         )
-    screens, shrunk, thumbnails = zip(
+    screens, shrunk, thumbnails, hashes = zip(
         *(one for one in prepared if not isinstance(one, Rejected)), strict=True
     )
     embeddings = (embed or _encoder(recipe).embed)(list(shrunk))
@@ -156,6 +161,7 @@ def new_subject(
         vectors=recipe.project(embeddings),
         thumbnails=lambda rows: [thumbnails[row] for row in rows],
         rejected=rejected,
+        hashes=list(hashes),
     )
 
 

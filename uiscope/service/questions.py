@@ -10,7 +10,7 @@ from uiscope.queries.apps import SimilarApps, similar_apps
 from uiscope.queries.classify import Classification, classify
 from uiscope.queries.compare import Comparison, compare
 from uiscope.queries.consistency import Consistency, consistency
-from uiscope.queries.diff import Diff, diff
+from uiscope.queries.diff import Diff, PairBy, diff
 from uiscope.queries.emphasis import Emphasis
 from uiscope.queries.info import Info, info
 from uiscope.queries.screens import ScreenSearch, Term, screen_terms, search_screens
@@ -83,10 +83,11 @@ class DiffQuestion(WithUploads):
     a: SetName
     b: SetName = ""
     with_status_bar: bool = Field(default=False, description="Count changes in the status bar too")
+    pair: PairBy | None = Field(default=None, description="Pair screens only by name, or only by content")
 
     def answer(self, snapshot: Served, uploaded: Subject | None = None) -> Diff:
         a, b = snapshot.subject(self.a), _either(snapshot, "b", self.b, uploaded)
-        return diff(snapshot, a, b, self.with_status_bar)
+        return diff(snapshot, a, b, self.with_status_bar, self.pair)
 
 
 class ConsistencyQuestion(WithUploads):

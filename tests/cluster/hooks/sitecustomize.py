@@ -10,8 +10,8 @@ class CrashingDecoder:
         if name == "uiscope.pipelines.decoding":
             from uiscope.imaging import decode as module
 
-            decode = module.decode
-            module.decode = lambda data: (
+            decode = module.decode_picture
+            module.decode_picture = lambda data: (
                 os.kill(os.getpid(), signal.SIGKILL) if data.endswith(b"CRASH") else decode(data)
             )
 

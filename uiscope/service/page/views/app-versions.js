@@ -61,14 +61,17 @@ function versionCard({ set, covers, screens }, current) {
   );
 }
 
-function diff({ a, b, changed, added, removed, unchanged, consistency, notes }) {
+function diff({ a, b, changed, added, removed, unchanged, not_compared: notCompared, consistency, notes }) {
   const group = (title, items, grid, draw) =>
     items.length > 0 && section(title, null, slices(h(grid), items, draw));
   const same = (pair) =>
     screenCard(
       b,
       pair.b,
-      dotted(pair.a !== pair.b && `was ${screenName(pair.a)}`, pair.status_bar && "but for the status bar"),
+      dotted(
+        pair.a !== pair.b && `was ${screenName(pair.a)}`,
+        pair.status_bar && "but for the status bar or home indicator",
+      ),
     );
   return [
     figures(
@@ -76,12 +79,16 @@ function diff({ a, b, changed, added, removed, unchanged, consistency, notes }) 
         items.length,
         label,
       ]),
+      notCompared.length > 0 && [notCompared.length, "not compared"],
       consistency.size_free_change !== null && [
         signed(consistency.size_free_change),
         "change in consistency",
       ],
     ),
     h("p.note", [`From ${release(a)} to ${release(b)}.`, ...notes].join(" ")),
+    group("Not compared", notCompared, "div", ({ name, side, reason }) =>
+      h("p", h("b", name), ` in ${release(side === "a" ? a : b)}: ${reason}`),
+    ),
     group("Changed", changed, ".pair-grid", (change) => changedPair(a, b, change)),
     group("Added", added, ".screen-grid", (screen) => screenCard(b, screen)),
     group("Removed", removed, ".screen-grid", (screen) => screenCard(a, screen)),
