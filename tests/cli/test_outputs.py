@@ -74,6 +74,7 @@ def test_maps_replace_maps_and_nothing_else(screen, location, cli):
 
 def test_a_page_goes_to_s3(index, s3_prefix, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
+    open_store(s3_prefix).create("page.html", b"")
     for _ in range(2):
         cli("apps", index, "a", "--html", f"{s3_prefix}/page.html")
     assert b"b/ios/1" in open_store(s3_prefix).read("page.html")
@@ -125,3 +126,13 @@ def test_a_full_stdout_is_named(index):
         1,
         "uiscope: Cannot print the answer: No space left on device.\n",
     )
+
+
+def test_paths_that_are_not_utf8_work_or_are_named(index, screen, tmp_path, cli):
+    odd = tmp_path / os.fsdecode(b"caf\xe9")
+    shutil.copytree(index, odd / "index")
+    assert cli("export", odd / "index", "screens", odd / "screens.parquet")["rows"] == 9
+    cli("saliency", shutil.copy(screen, odd / f"{odd.name}.png"), "--model", "bms", "--out", odd)
+    for command in ("index", odd), ("import", odd / "screens.parquet"):
+        assert "is not UTF-8" in cli(*command, tmp_path / "new", status=2)
+    assert "is not UTF-8" in cli("info", f"s3://bucket/{odd.name}", status=2)

@@ -18,7 +18,7 @@ from uiscope.catalogue.packed import Packed
 from uiscope.catalogue.uri_table import UriTable, look_up
 from uiscope.errors import InputError
 from uiscope.ids import SetId, misordered_dates
-from uiscope.storage.store import Listed, Location, StorageFault, Store, open_store
+from uiscope.storage.store import Listed, Location, StorageFault, Store, check_recordable, open_store
 from uiscope.tables import TABLE_SUFFIXES
 
 _IMAGE_SUFFIXES = (
@@ -119,6 +119,7 @@ class Listing:
 def open_catalogue(location: Location) -> Source:
     """A folder or prefix, or a table of files."""
     store = with_utf8_names(open_store(location))
+    check_recordable(store.uri)
     return UriTable(store.uri) if store.uri.lower().endswith(TABLE_SUFFIXES) else store
 
 

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uiscope.cli.command import (
@@ -14,6 +13,7 @@ from uiscope.cli.command import (
     add_platform,
     add_ray_address,
     add_where,
+    local_path,
     positive,
     print_table,
     say,
@@ -69,7 +69,7 @@ def _register_ratings(ratings: Commands) -> None:
     parser = add_command(ratings, "sheet", "Write the pairs for raters, and their key.", _sheet, _show_sheet)
     parser.add_argument("indexes", metavar="INDEX", nargs="+", help="indexes of the same sets")
     queries = parser.add_mutually_exclusive_group().add_argument
-    queries("--queries", metavar="CSV", type=Path, help="a query column of image files or SET/SCREEN")
+    queries("--queries", metavar="CSV", type=local_path, help="a query column of image files or SET/SCREEN")
     queries("--sample", metavar="N", type=positive, help="draw this many random screens (default: 50)")
     parser.add_argument("-k", type=positive, default=5, metavar="N", help="results per index (default: 5)")
     parser.add_argument("--own-app", action="store_true", help="also search the query's own app")

@@ -3,10 +3,9 @@
 import os
 import sys
 from dataclasses import fields
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import Arguments, Commands, add_command, positive, say
+from uiscope.cli.command import Arguments, Commands, add_command, local_path, positive, say
 
 if TYPE_CHECKING:
     from uiscope.saliency.training.plan import TrainingResult
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     summary = "Train or fine-tune a saliency model on a data set. Repeat the command to resume it."
     add = add_command(commands, "train", summary, _train, _show).add_argument
-    add("data", metavar="DATASET", type=Path, help="a folder that `gaze import` made")
-    add("--out", metavar="FILE", type=Path, required=True, help="the safetensors checkpoint to create")
+    add("data", metavar="DATASET", type=local_path, help="a folder that `gaze import` made")
+    add("--out", metavar="FILE", type=local_path, required=True, help="the safetensors checkpoint to create")
     add("--model", metavar="M", help="default (the default), sam, resnet-sal, or a checkpoint to fine-tune")
     add("--fresh", action="store_true", help="give `default` a new head instead of the shipped one")
     add("--fit", metavar="PART", help="priors, decoder (the default: priors too) or all (the encoder too)")

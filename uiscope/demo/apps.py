@@ -205,7 +205,8 @@ def draw_catalogue(folder: Path) -> None:
                 if not (path := release_folder / f"{name}.png").exists():
                     image.save(path, compress_level=1)
     rows = [(app.name.lower(), app.name, app.category, "drawn") for app in _APPS]
-    write_csv(folder / "apps.csv", ["app", "name", "category", "origin"], rows)
+    if not (table := folder / "apps.csv").exists():
+        write_csv(table, ["app", "name", "category", "origin"], rows)
 
 
 def _draw_release(app: _App, platform: str, second_wording: bool) -> _Screens:

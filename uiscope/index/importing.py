@@ -20,7 +20,7 @@ from uiscope.index.manifest import Manifest
 from uiscope.index.parts import in_threads
 from uiscope.index.products import Shelves
 from uiscope.index.screens import SETS_PER_FILE, NewSet, Screen, content_digest, write_sets
-from uiscope.storage.store import Location, Missing, open_store
+from uiscope.storage.store import Location, Missing, check_recordable, open_store
 from uiscope.tables import column_name
 from uiscope.transport.sets import MAX_SCREENS, Vectors
 
@@ -70,6 +70,7 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
     store = open_store(index)
     latest = open_for_writing(store)
     source = open_store(file).uri
+    check_recordable(source)
     # A first pass checks every row, so that a bad file writes nothing and an unchanged set is left alone.
     sets, recipe, left_out = _survey(source)
     base = latest or Manifest(recipe)

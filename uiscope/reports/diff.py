@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from uiscope.imaging.decode import Pixels, decode
 from uiscope.imaging.thumbnail import preview, thumbnail
@@ -15,6 +14,7 @@ from uiscope.reports.pictures import pictures
 from uiscope.saliency.framing import Density
 from uiscope.saliency.overlay import change_overlay
 from uiscope.saliency.summary import difference
+from uiscope.storage.store import Location
 
 _MOST_SHOWN = 150
 _MOST_CLOSE_UPS = 3
@@ -34,7 +34,7 @@ class _Card:
     attention: str
 
 
-def write_diff_page(path: Path, snapshot: Snapshot, a: Subject, b: Subject, answer: Diff) -> None:
+def write_diff_page(path: Location, snapshot: Snapshot, a: Subject, b: Subject, answer: Diff) -> None:
     write_page(path, "diff.html", **page_values(snapshot, a, b, answer))
 
 

@@ -9,15 +9,19 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from uiscope.errors import Failure, InputError
 from uiscope.storage.store import Location, Missing, open_store
+
+if TYPE_CHECKING:
+    from uiscope.storage.s3 import S3Store
 
 Recogniser = Callable[[BinaryIO], bool]
 """Whether an existing file is an earlier output of this kind, which a new one may replace."""
 
 _HEAD_BYTES = 64 * 1024
+_MOST_BYTES_CREATED = 2**29  # They are held in memory.
 
 
 class OutputFile:
@@ -43,10 +47,12 @@ class OutputFile:
             if self._path is None:
                 with tempfile.TemporaryFile() as file:
                     yield file
-                    file.seek(0)
-                    if not self._store.create(self._key, data := file.read()):
+                    size, _ = file.tell(), file.seek(0)
+                    # Creating comes first, since a role may be allowed nothing else.
+                    if size > _MOST_BYTES_CREATED or not self._store.create(self._key, file.read()):
                         self._check_replaceable()
-                        self._store.replace(self._key, data)
+                        file.seek(0)
+                        cast("S3Store", self._store).upload(self._key, file)
             elif self._is_stream():
                 with self._path.open("wb") as file:
                     yield file

@@ -71,6 +71,11 @@ class S3Store:
         with self._faults("write", key):
             _client().put_object(Bucket=self.bucket, Key=self._path(key), Body=data)
 
+    def upload(self, key: str, file: BinaryIO) -> None:
+        """As `replace`, for a file of any size. One request takes at most 5 GB."""
+        with self._faults("write", key):
+            _client().upload_fileobj(file, self.bucket, self._path(key))
+
     def delete(self, key: str) -> None:
         with self._faults("delete", key):
             _client().delete_object(Bucket=self.bucket, Key=self._path(key))
@@ -83,7 +88,12 @@ class S3Store:
         attempts_left = _BODY_ATTEMPTS
         with self._faults("read", key):
             while True:
-                response = _client().get_object(**request)
+                try:
+                    response = _client().get_object(**request)
+                except ClientError as error:
+                    if error.response["Error"].get("Code") != "InvalidRange":
+                        raise
+                    return b"", 0  # No range lies within an empty object.
                 try:
                     data = response["Body"].read()
                 except BotoCoreError:  # boto3 retries requests, but not a body that breaks off.
@@ -107,7 +117,11 @@ class S3Store:
             if code == "NoSuchBucket":
                 raise InputError(f'There is no bucket "{self.bucket}".') from error
             kind = Missing if code == "NoSuchKey" else StorageFault
-            raise kind(f"Cannot {action} {self.uri}/{key}: {error}") from error
+            cause = str(error)
+            if isinstance(error, ClientError) and not code:
+                status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+                cause = f"HTTP {status} from something that is not S3, such as a proxy."
+            raise kind(f"Cannot {action} {self.uri}/{key}: {cause}") from error
 
 
 def _without_folder_markers(items: Iterable[Any]) -> Iterator[Any]:

@@ -63,6 +63,12 @@ class Store(Hashable, Protocol):
         """A file that is already gone is no error."""
 
 
+def check_recordable(uri: str) -> None:
+    """A path may hold any bytes, but an index and S3 take only text."""
+    if uri.encode(errors="replace").decode() != uri:
+        raise InputError(f"The name {uri!a} is not UTF-8. Rename it.")
+
+
 def open_store(location: Location) -> Store:
     uri = os.fspath(location)
     if re.match(r"\w+://[^/]*(@|:.*@)", uri):
@@ -70,11 +76,12 @@ def open_store(location: Location) -> Store:
     if uri.startswith("s3://"):
         from uiscope.storage.s3 import S3Store
 
+        check_recordable(uri)
         bucket, _, prefix = uri.removeprefix("s3://").partition("/")
         if not bucket:
             raise InputError(f'"{uri}" names no bucket.')
         return S3Store(bucket, prefix.strip("/"))
-    if not uri or "://" in uri:
+    if not uri or "://" in uri or uri.startswith("s3:/"):  # `Path` drops a slash of s3://.
         raise InputError(f'"{uri}" is neither a folder nor an s3:// prefix.')
     from uiscope.storage.disk import DiskStore
 
