@@ -60,7 +60,11 @@ def measure(snapshot: Snapshot, subjects: Sequence[Subject]) -> None:
     for old, new in pairwise(subjects):
         if old.name.rpartition("/")[0] == new.name.rpartition("/")[0]:
             found, before, after = paired(snapshot, old, new), described(old), described(new)
+            named = diff(snapshot, old, new)
             for word in before.keys() & after.keys():
+                outcomes["namesakes under their own names: removed and added"].append(
+                    old.screens[before[word]] in named.removed and new.screens[after[word]] in named.added
+                )
                 partner = found.get(before[word])
                 outcomes["namesakes in two versions: paired"].append(partner == after[word])
                 outcomes["namesakes in two versions: paired with another"].append(

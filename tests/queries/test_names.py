@@ -1,6 +1,6 @@
 import pytest
 
-from uiscope.queries.names import descriptive, pair_namesakes
+from uiscope.queries.names import descriptive, near_namesakes, pair_namesakes
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,10 @@ def test_nor_does_a_series_that_makes_up_the_set():
 )
 def test_namesakes(a, b, is_same):
     assert pair_namesakes([a], [b]) == [(0, 0)] * is_same
+
+
+def test_a_name_may_lose_its_last_number_but_not_change_it():
+    assert near_namesakes(["error-404.png", "8-sync-25.png"], ["11-sync.png", "error-500.png"]) == [(1, 0)]
 
 
 def test_a_name_that_a_side_has_twice_settles_nothing_unless_asked_to():

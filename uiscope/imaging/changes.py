@@ -91,7 +91,7 @@ def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> 
             passed_over |= bool(mask[area].any() or rows[area[0]].any())
             mask[area] = rows[area[0]] = False
     # What is too faint for the thumbnails is known only by its rows.
-    mask[rows & ~_near(mask.any(axis=1))] = True
+    mask[rows & ~_rows_near(mask)] = True
     if old and new and old.height == new.height and old.width != new.width:  # No rescaling does that.
         mask[:, -1] = True
     if longest > shared:
@@ -162,8 +162,9 @@ def _differing_rows(old: Origin, new: Origin, height: int, width: int) -> NDArra
     return rows
 
 
-def _near(rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return cv2.dilate(rows.view(np.uint8)[None], np.ones((1, JPEG_BLOCK + 1), np.uint8))[0] > 0
+def _rows_near(mask: Mask) -> NDArray[np.bool_]:
+    marked = mask.view(np.uint8).max(axis=1, keepdims=True)
+    return cv2.dilate(marked, np.ones((JPEG_BLOCK + 1, 1), np.uint8))[:, 0] > 0
 
 
 def _beyond_palette(

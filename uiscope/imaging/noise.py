@@ -32,16 +32,16 @@ _COLOUR_LEVELS_PER_ERROR = 45
 _COLOUR_BLEED = 0.08
 _LUMA_PER_CHROMA_BLEED = 4  # An edge between greys disturbs colour far less than one between colours.
 
-# For cells of each width and height: the levels by which their mean must move, doubled at this contrast.
-_SHIFT_LEVELS, _SHIFT_CONTRAST = {(4, 4): 3.2, (64, 1): 4.5, (1, 64): 4.5}, 200
+# For cells of each width and height: the levels by which their mean must move, in a fine and a coarse pair.
+_SHIFT_LEVELS = {(4, 4): (3.2, 4.8), (64, 1): (4.5, 8.5), (1, 64): (4.5, 8.5)}
+_SHIFT_CONTRAST = 200  # Beside an edge of this contrast, it must move twice as far.
 _SHIFT_SIGMA = 1.5
-_COARSE_SLACK = 1.5
 _LEAST_SHIFTED = 2000  # In pixels.
 
 JPEG_BLOCK = 16  # A change disturbs its whole block, and no other.
 _RINGING = 3  # That disturbance is at least this many times fainter than the change.
 _LEAST_SAME_EDGES = 0.25
-_ROUNDING_LEVELS = 3
+_ROUNDING_LEVELS = 4, 9, 9  # Of Y, Cr and Cb: what a conversion from Display P3 leaves, after JPEG.
 
 
 def beyond_noise(before: Pixels, after: Pixels, is_coarse: bool) -> Mask:
@@ -56,7 +56,7 @@ def beyond_noise(before: Pixels, after: Pixels, is_coarse: bool) -> Mask:
     least = float(np.clip(_EDIT_OVER_NOISE * noise + _EDIT_MARGIN, _LEAST_EDIT, _CERTAIN_EDIT))
     mask = (error > least) | _recoloured(a, b, least * _COLOUR_LEVELS_PER_ERROR)
     explained = cv2.dilate(mask.view(np.uint8), np.ones((_TILE + 1,) * 2, np.uint8))
-    return mask | _shifted(grey_a, cv2.copyTo(grey_a, explained, grey_b), _COARSE_SLACK if is_coarse else 1)
+    return mask | _shifted(grey_a, cv2.copyTo(grey_a, explained, grey_b), is_coarse)
 
 
 def beyond_rounding(before: Pixels, after: Pixels) -> Mask:
@@ -72,7 +72,7 @@ def beyond_rounding(before: Pixels, after: Pixels) -> Mask:
     if np.count_nonzero(at_edges == 0) <= _LEAST_SAME_EDGES * at_edges.size:
         return np.zeros(difference.shape, bool)
     a, b = (cv2.cvtColor(cv2.blur(pixels, (3, 3)), cv2.COLOR_RGB2YCrCb) for pixels in (before, after))
-    return at_all(a, b) & (_difference(a, b) > _ROUNDING_LEVELS)
+    return at_all(a, b) & np.any(cv2.absdiff(a, b) > np.array(_ROUNDING_LEVELS, np.uint8), axis=2)
 
 
 def at_all(before: Pixels, after: Pixels) -> Mask:
@@ -87,7 +87,7 @@ def _difference(a: Pixels, b: Pixels) -> NDArray[np.uint8]:
     return cv2.max(cv2.max(first, second), third)
 
 
-def _shifted(a: NDArray[np.uint8], b: NDArray[np.uint8], slack: float) -> Mask:
+def _shifted(a: NDArray[np.uint8], b: NDArray[np.uint8], is_coarse: bool) -> Mask:
     """Where the mean brightness moved, over a patch or along a line, if it did so in many places."""
     height, width = a.shape
     mask = np.zeros(a.shape, bool)
@@ -102,7 +102,7 @@ def _shifted(a: NDArray[np.uint8], b: NDArray[np.uint8], slack: float) -> Mask:
         window = 1 if across > down else 9, 1 if down > across else 9  # Across a line, not along it.
         old, new = (cv2.GaussianBlur(it, window, _SHIFT_SIGMA) for it in means)
         contrast = np.maximum(local_contrast(old, 7), local_contrast(new, 7))
-        moved = np.abs(new - old) > slack * levels * (1 + contrast / _SHIFT_CONTRAST)
+        moved = np.abs(new - old) > levels[is_coarse] * (1 + contrast / _SHIFT_CONTRAST)
         if np.count_nonzero(moved) * across * down >= _LEAST_SHIFTED:
             mask[whole] |= moved.repeat(down, axis=0).repeat(across, axis=1)
     return mask

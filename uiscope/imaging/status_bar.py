@@ -89,8 +89,8 @@ def _ink(line: NDArray[np.int16]) -> NDArray[np.uint8]:
 def _has_time(ink: NDArray[np.uint8]) -> bool:
     """Whether there is a colon, close between two marks of a digit's height."""
     height = len(ink)
-    glyphs = _runs(ink.any(axis=0))
-    parts = [_runs(ink[:, glyph].any(axis=1)) for glyph in glyphs]
+    glyphs = _runs(ink.max(axis=0) > 0)
+    parts = [_runs(ink[:, glyph].max(axis=1) > 0) for glyph in glyphs]
     for at in range(1, len(glyphs) - 1):
         before, colon, after = glyphs[at - 1 : at + 2]
         (top, bottom), (next_top, next_bottom) = (

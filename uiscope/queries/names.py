@@ -13,6 +13,9 @@ from uiscope.ids import fold
 Pair = tuple[int, int]
 """A row of each side."""
 Words = tuple[str, ...]
+_Key = Callable[[str], Hashable]
+_Round = tuple[list[dict[int, str]], _Key, _Key]
+"""Each side's names by row, and what must be equal of the two."""
 
 IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|webp|hei[cf]|avif|gif|bmp|tiff?)$", re.IGNORECASE)
 _WORD = re.compile(r"\d+|[^\d\s_.,/()\[\]-]+")
@@ -47,17 +50,25 @@ def pair_namesakes(a: Sequence[str], b: Sequence[str], any_name: bool = False) -
     """
     sides = [dict(enumerate(names)) for names in (a, b)]
     described = [{row: names[row] for row, says in enumerate(descriptive(names)) if says} for names in (a, b)]
-    rounds = [(described, key) for key in (description, _without_numbers, _base_without_numbers)]
+    rounds: list[_Round] = [
+        (described, key, key) for key in (description, _without_numbers, _base_without_numbers)
+    ]
     if any_name:
-        rounds = [*rounds, (sides, str), (sides, _words), (sides, description)]
-    pairs: dict[int, int] = {}
-    for candidates, key in rounds:
-        rows, columns = (_sole_rows(side, key) for side in candidates)
-        taken = set(pairs.values())
-        for name, row in rows.items():
-            if name in columns and row not in pairs and columns[name] not in taken:
-                pairs[row] = columns[name]
-    return list(pairs.items())
+        rounds += [(sides, key, key) for key in (str, _words, description)]
+    return _pair_in_rounds(rounds)
+
+
+def near_namesakes(a: Sequence[str], b: Sequence[str]) -> list[Pair]:
+    """Rows with the very same name, or one that gained or lost a last number, as `sync-25` and `sync`."""
+    sides = [dict(enumerate(names)) for names in (a, b)]
+
+    def shortened(name: str) -> Words:
+        words = description(name)
+        return words[:-1] if words and words[-1].isdecimal() else ()
+
+    return _pair_in_rounds(
+        [(sides, str, str), (sides, shortened, description), (sides, description, shortened)]
+    )
 
 
 def renames(a: Sequence[str], b: Sequence[str]) -> NDArray[np.bool_]:
@@ -73,7 +84,17 @@ def description(name: str) -> Words:
     return words[first:] and (*_words(name)[: -len(words)], *words[first:])
 
 
-def _sole_rows(names: dict[int, str], key: Callable[[str], Hashable]) -> dict[Hashable, int]:
+def _pair_in_rounds(rounds: Sequence[_Round]) -> list[Pair]:
+    pairs: dict[int, int] = {}
+    for (a, b), key_a, key_b in rounds:
+        rows, columns, taken = _sole_rows(a, key_a), _sole_rows(b, key_b), set(pairs.values())
+        for key, row in rows.items():
+            if key in columns and row not in pairs and columns[key] not in taken:
+                pairs[row] = columns[key]
+    return list(pairs.items())
+
+
+def _sole_rows(names: dict[int, str], key: _Key) -> dict[Hashable, int]:
     keys = {row: key(name) for row, name in names.items()}
     counts = Counter(keys.values())
     return {it: row for row, it in keys.items() if it and counts[it] == 1}

@@ -1,7 +1,7 @@
 """Which screen of one version became which of the next?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from uiscope.imaging.changes import layout
 from uiscope.index.products import Thumbnail
-from uiscope.queries.names import Pair, description, descriptive, renames
+from uiscope.queries.names import Pair, descriptive, near_namesakes, renames
 from uiscope.queries.subject import Subject
 from uiscope.transport.sets import Vectors
 
@@ -69,13 +69,14 @@ def pair_by_content(
 
 
 def pair_last_namesakes(a: Subject, b: Subject, taken: Sequence[Pair]) -> list[Pair]:
-    """Where a side has a descriptive name more than once, those that their content left alone."""
+    """Of the screens that their content left alone, those whose names are `near_namesakes`."""
     rows, columns = (
-        [row for row, says in enumerate(descriptive(side.screens)) if says and row in left]
-        for side, left in ((a, set(unpaired(a, taken, 0))), (b, set(unpaired(b, taken, 1))))
+        np.intersect1d(unpaired(side, taken, at), np.flatnonzero(descriptive(side.screens)))
+        .astype(int)
+        .tolist()
+        for at, side in enumerate((a, b))
     )
-    names = [a.screens[row] for row in rows], [b.screens[at] for at in columns]
-    found = pair_copies(*([description(name) for name in side] for side in names), names)
+    found = near_namesakes([a.screens[row] for row in rows], [b.screens[at] for at in columns])
     return [(rows[row], columns[column]) for row, column in found]
 
 
@@ -83,11 +84,9 @@ def unpaired(subject: Subject, pairs: Iterable[Pair], side: int) -> list[int]:
     return sorted(set(range(len(subject.screens))).difference(pair[side] for pair in pairs))
 
 
-def pair_copies(
-    a: Sequence[Hashable], b: Sequence[Hashable], names: tuple[list[str], list[str]]
-) -> list[Pair]:
+def pair_copies(a: Sequence[bytes], b: Sequence[bytes], names: tuple[list[str], list[str]]) -> list[Pair]:
     """Rows with equal content, those that also share a name first."""
-    waiting: dict[Hashable, dict[str, int]] = defaultdict(dict)
+    waiting: dict[bytes, dict[str, int]] = defaultdict(dict)
     for row, content in enumerate(b):
         waiting[content][names[1][row]] = row
     paired = {
