@@ -61,9 +61,10 @@ def measure(snapshot: Snapshot, subjects: Sequence[Subject]) -> None:
         if old.name.rpartition("/")[0] == new.name.rpartition("/")[0]:
             found, before, after = paired(snapshot, old, new), described(old), described(new)
             named = diff(snapshot, old, new)
+            by_name = {pair.a: pair.b for pair in (*named.changed, *named.unchanged)}
             for word in before.keys() & after.keys():
-                outcomes["namesakes under their own names: removed and added"].append(
-                    old.screens[before[word]] in named.removed and new.screens[after[word]] in named.added
+                outcomes["namesakes under their own names: paired"].append(
+                    by_name.get(old.screens[before[word]]) == new.screens[after[word]]
                 )
                 partner = found.get(before[word])
                 outcomes["namesakes in two versions: paired"].append(partner == after[word])

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.imaging.decode import Pixels
-from uiscope.imaging.few_colours import colours_of, restored
+from uiscope.imaging.few_colours import colours_of, keeps_means, restored
 from uiscope.imaging.ground import WHITE
 from uiscope.imaging.home_indicator import home_indicator
 from uiscope.imaging.noise import (
@@ -20,6 +20,7 @@ from uiscope.imaging.noise import (
     beyond_noise,
     beyond_rounding,
     local_contrast,
+    shifted,
     tile_maxima,
 )
 from uiscope.imaging.origin import BAND_ROWS, Origin, origin_of
@@ -171,14 +172,17 @@ def _beyond_palette(
     a: Pixels, b: Pixels, old_palette: bytes, new_palette: bytes, is_rescaled: bool
 ) -> tuple[Mask, bool]:
     """The changes, and whether more were put down to one picture's reduction to a palette."""
-    mask = beyond_noise(a, b, is_coarse=is_rescaled or bool(old_palette or new_palette))
-    if not (mask.any() and (old_palette or new_palette)):
-        return mask, False
-    if old_palette:
-        unexplained = beyond_noise(restored(a, old_palette, b), b, is_coarse=True)
-    else:
-        unexplained = beyond_noise(a, restored(b, new_palette, a), is_coarse=True)
-    return mask & unexplained, bool((mask & ~unexplained).any())
+    mask, palette = beyond_noise(a, b), old_palette or new_palette
+    is_faithful = not palette or keeps_means(a, b)
+    is_coarse = is_rescaled or not is_faithful
+    moved = shifted(a, b, mask, is_coarse)
+    if not (palette and (mask | moved).any()):
+        return mask | moved, False
+    excused = (restored(a, palette, b), b) if old_palette else (a, restored(b, palette, a))
+    unexplained = mask & beyond_noise(*excused)
+    # A reduction that keeps the mean colour nearly everywhere is no excuse where it moved.
+    unexplained |= shifted(*((a, b) if is_faithful else excused), unexplained, is_coarse)
+    return unexplained, bool(((mask | moved) & ~unexplained).any())
 
 
 def _system_areas(mask: Mask, *pictures: Pixels) -> list[Area]:

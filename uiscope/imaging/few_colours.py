@@ -19,6 +19,7 @@ _AROUND_VISIBLE = 9
 _FLAT_SIDE, _FLAT_LEVELS, _KEPT_LEVELS = 15, 2, 12
 # A reduction may miss by this many times what the best match would, and the gap between its nearest colours.
 _TIMES_BEST_MATCH, _TIMES_GAP = 8, 2
+_TILE, _MOST_TILES, _SAME_MEAN_LEVELS = 16, 0.9, 0.9
 
 
 def with_colours(jpeg: bytes, pixels: Pixels) -> bytes:
@@ -33,6 +34,13 @@ def with_colours(jpeg: bytes, pixels: Pixels) -> bytes:
 def colours_of(jpeg: bytes) -> bytes:
     """The RGB triples that `with_colours` kept, or none."""
     return comment_of(jpeg, _LABEL)
+
+
+def keeps_means(a: Pixels, b: Pixels) -> bool:
+    """Whether most tiles have the same mean colour in both, as after a careful reduction like pngquant's."""
+    size = max(1, a.shape[1] // _TILE), max(1, len(a) // _TILE)
+    old, new = (cv2.resize(it.astype(np.float32), size, interpolation=cv2.INTER_AREA) for it in (a, b))
+    return bool(np.quantile(np.abs(new - old).max(axis=2), _MOST_TILES) < _SAME_MEAN_LEVELS)
 
 
 def restored(reduced: Pixels, colours: bytes, other: Pixels) -> Pixels:

@@ -44,8 +44,8 @@ _LEAST_SAME_EDGES = 0.25
 _ROUNDING_LEVELS = 4, 9, 9  # Of Y, Cr and Cb: what a conversion from Display P3 leaves, after JPEG.
 
 
-def beyond_noise(before: Pixels, after: Pixels, is_coarse: bool) -> Mask:
-    """`is_coarse` says that one was rescaled or reduced to a palette, which keeps means less well."""
+def beyond_noise(before: Pixels, after: Pixels) -> Mask:
+    """Differences that stand out from those at the pair's other edges."""
     a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb) for pixels in (before, after))
     grey_a, grey_b = cv2.extractChannel(a, 0), cv2.extractChannel(b, 0)
     contrast = np.maximum(local_contrast(grey_a, 7), local_contrast(grey_b, 7))
@@ -54,9 +54,7 @@ def beyond_noise(before: Pixels, after: Pixels, is_coarse: bool) -> Mask:
     at_edges = tile_maxima(error)[tile_maxima(contrast) > _EDGE_CONTRAST]
     noise = np.quantile(at_edges, _NOISE_QUANTILE) if at_edges.size else 0
     least = float(np.clip(_EDIT_OVER_NOISE * noise + _EDIT_MARGIN, _LEAST_EDIT, _CERTAIN_EDIT))
-    mask = (error > least) | _recoloured(a, b, least * _COLOUR_LEVELS_PER_ERROR)
-    explained = cv2.dilate(mask.view(np.uint8), np.ones((_TILE + 1,) * 2, np.uint8))
-    return mask | _shifted(grey_a, cv2.copyTo(grey_a, explained, grey_b), is_coarse)
+    return (error > least) | _recoloured(a, b, least * _COLOUR_LEVELS_PER_ERROR)
 
 
 def beyond_rounding(before: Pixels, after: Pixels) -> Mask:
@@ -87,8 +85,13 @@ def _difference(a: Pixels, b: Pixels) -> NDArray[np.uint8]:
     return cv2.max(cv2.max(first, second), third)
 
 
-def _shifted(a: NDArray[np.uint8], b: NDArray[np.uint8], is_coarse: bool) -> Mask:
-    """Where the mean brightness moved, over a patch or along a line, if it did so in many places."""
+def shifted(before: Pixels, after: Pixels, known: Mask, is_coarse: bool) -> Mask:
+    """Where the mean brightness moved over patches or along lines, away from the `known` changes.
+
+    `is_coarse` says that one picture was rescaled or reduced to a palette, which keeps means less well.
+    """
+    a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (before, after))
+    b = cv2.copyTo(a, cv2.dilate(known.view(np.uint8), np.ones((_TILE + 1,) * 2, np.uint8)), b)
     height, width = a.shape
     mask = np.zeros(a.shape, bool)
     for (across, down), levels in _SHIFT_LEVELS.items():
