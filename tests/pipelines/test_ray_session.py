@@ -21,7 +21,8 @@ def session():
     with ray_session("local"):
         ray.get(ray.remote(lambda: None).remote())
         seen["processes"] = psutil.Process().children(recursive=True)
-        seen["commands"] = " ".join(word for process in seen["processes"] for word in process.cmdline())
+        commands = (process.as_dict(["cmdline"], ad_value=[])["cmdline"] for process in seen["processes"])
+        seen["commands"] = " ".join(word for command in commands for word in command)  # A zombie has none.
         seen["sigterm"] = signal.getsignal(signal.SIGTERM)
         seen["address"] = ray.nodes()[0]["NodeManagerAddress"]
         log = Path(ray.nodes()[0]["RayletSocketName"]).parents[1] / "logs/raylet.out"

@@ -27,7 +27,7 @@ class HubFile:
         # The path is cached because the hub's client is slow to import.
         path = cached(
             "downloads",
-            [self.repository, self.name, self.revision],
+            [self.repository, self.name, self.revision, os.getenv("HF_HOME"), os.getenv("HF_HUB_CACHE")],
             lambda to: (to / "path").write_bytes(os.fsencode(self._download())),
             _existing_path,
             kept=64,

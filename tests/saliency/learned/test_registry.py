@@ -57,6 +57,8 @@ def test_untrained_weights_never_predict(tmp_path):
 
 
 def test_a_backbone_out_of_reach_says_how_to_bring_it(monkeypatch, tmp_path):
+    models.prefetch(models.resolve("default"))  # What another hub cache holds does not count.
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(Failure, match="uiscope fetch"):
