@@ -26,7 +26,7 @@ from service_index import add_generated
 
 from uiscope import Index
 from uiscope.encoding.categories import CATEGORIES
-from uiscope.queries.screens import text_terms
+from uiscope.encoding.prompts import Prompts, label_embeddings
 from uiscope.runtime.cache import cache_root
 from uiscope.transport.outlines import guess_distances
 
@@ -120,7 +120,7 @@ def memory(process: psutil.Process) -> str:
 def real_recall(location: Path) -> None:
     """The real index is too small for a shortlist of the usual length, so these are far shorter."""
     snapshot = Index.open(location).snapshot
-    texts = [term.embedding for term in text_terms(snapshot.recipe, TEXTS)]
+    texts = label_embeddings(snapshot.recipe, TEXTS, Prompts(("{}",)))
     rows, raw = snapshot.vectors.vectors, snapshot.raw_embeddings.vectors
     for what, space, shortlist, queries in (
         ("screens", rows, snapshot.shortlist, rows[::7]),

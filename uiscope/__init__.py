@@ -10,13 +10,27 @@ if TYPE_CHECKING:
     from uiscope.api import Index
     from uiscope.index.importing import import_vectors
     from uiscope.pipelines.indexing import index_catalogue
+    from uiscope.queries.saliency import AttentionModel
 
-__all__ = ["Failure", "Index", "InputError", "UiscopeError", "import_vectors", "index_catalogue"]
+__all__ = [
+    "AttentionModel",
+    "Failure",
+    "Index",
+    "InputError",
+    "UiscopeError",
+    "import_vectors",
+    "index_catalogue",
+]
 
 redirect_library_caches()
 
 # Imported on first use, so that `uiscope --help` and the array packages load nothing heavy.
-_HOMES = {"Index": "api", "import_vectors": "index.importing", "index_catalogue": "pipelines.indexing"}
+_HOMES = {
+    "AttentionModel": "queries.saliency",
+    "Index": "api",
+    "import_vectors": "index.importing",
+    "index_catalogue": "pipelines.indexing",
+}
 
 
 def __getattr__(name: str) -> object:

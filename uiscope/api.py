@@ -1,45 +1,49 @@
-"""The Python interface. The command line calls the same methods."""
+"""The Python interface. The command line asks its questions through it too."""
 
-from collections.abc import Sequence
-from os import PathLike
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from uiscope.errors import InputError
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.apps import SimilarApps, similar_apps
-from uiscope.queries.classify import Classification, classify
-from uiscope.queries.compare import Comparison, compare
-from uiscope.queries.consistency import Consistency, consistency
-from uiscope.queries.drafts import load_drafts
-from uiscope.queries.emphasis import Emphasis
-from uiscope.queries.info import Info, info
-from uiscope.queries.labels import read_labels
-from uiscope.queries.screens import ScreenSearch, screen_terms, search_screens, text_terms
-from uiscope.queries.subject import files_subject, indexed_subject, load_subject
+from uiscope.queries.asking import load_arguments
+from uiscope.queries.question import find_question
 from uiscope.storage.store import Location
 
 if TYPE_CHECKING:
     from uiscope.index.exporting import Export
     from uiscope.pipelines.pairs import PairsRun
-    from uiscope.queries.diff import Diff, PairBy
+    from uiscope.queries.apps import SimilarApps
+    from uiscope.queries.browsing import Cards, ListedScreens
+    from uiscope.queries.classify import Classification
+    from uiscope.queries.compare import Comparison
+    from uiscope.queries.consistency import Consistency
+    from uiscope.queries.diff import Diff
+    from uiscope.queries.info import Info
+    from uiscope.queries.screens import ScreenSearch
 
 Names = str | Sequence[str]
-"""One, or several."""
+Files = Location | Sequence[Location]
 Screens = tuple[str, str] | Sequence[tuple[str, str]]
-"""One (set, name), or several."""
 
 
 class Index:
-    """Answers questions from one snapshot of an index.
-
-    A set is named by its id, or by `app` or `app/platform` for the newest version. Anything else, and any
-    `Path`, is a folder of new screenshots, whose `platform` picks the device frame if the recipe draws one.
-    With `html`, a method also writes its answer there as a page. A search of a very large index goes by a
-    shortlist, unless `exact` is true.
+    """One snapshot of an index, which answers questions.
 
     >>> index = Index.open("s3://bucket/index")
     >>> index.apps("antennapod", k=3, where="category=Music").results[0].set
+
+    A set is named by its id, or by `app` or `app/platform` for the newest version. Anything else, and any
+    `Path`, is a folder of new screenshots. These arguments mean the same in every method that has them:
+
+    Args:
+        where: Only sets with `COLUMN=VALUE` or `COLUMN!=VALUE`, on an id's parts or metadata. One or a list.
+        focus: Screens of the query that count more, by name or glob. `NAME=WEIGHT` says by how much.
+        ignore: Screens of the query to leave out.
+        only: Screens of the query to keep, leaving out all others.
+        flow: Match the query into the best part of the other set, not into all of it.
+        exact: Use no shortlist, however large the index.
+        platform: Of new screenshots, for recipes that draw a device frame.
+        html: Also write the answer as a page, at this path or `s3://` location.
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -47,11 +51,23 @@ class Index:
 
     @classmethod
     def open(cls, uri: Location, snapshot: int | None = None) -> "Index":
-        """The index in a folder or under an `s3://` prefix, at its latest snapshot or the one given."""
+        """The index at `uri`, a folder or `s3://` prefix: its latest snapshot, or number `snapshot`."""
         return cls(Snapshot.open(uri, snapshot))
 
-    def info(self) -> Info:
-        return info(self.snapshot)
+    def ask(self, command: str, /, **arguments: Any) -> Any:
+        """Any question, by its `command`, such as "list facets". `arguments` are that command's options."""
+        question, html = find_question(command), arguments.pop("html", None)
+        loaded = load_arguments(self.snapshot, question, arguments)
+        answer = question.ask(self.snapshot, loaded)
+        if html:
+            from uiscope.reports.answers import write_answer
+
+            write_answer(html, command, self.snapshot, loaded, answer)
+        return answer
+
+    def info(self) -> "Info":
+        """What the index holds, and how it was made."""
+        return self.ask("info")
 
     def apps(
         self,
@@ -67,16 +83,9 @@ class Index:
         exact: bool = False,
         platform: str | None = None,
         html: Location | None = None,
-    ) -> SimilarApps:
-        """The `k` other apps nearest to `query`; with `all_sets`, the nearest sets of any app."""
-        subject = load_subject(self.snapshot, query, platform)
-        emphasis = Emphasis(_several(focus), _several(ignore), _several(only))
-        answer = similar_apps(self.snapshot, subject, k, all_sets, _several(where), emphasis, flow, exact)
-        if html:
-            from uiscope.reports.retrieval import write_apps_page
-
-            write_apps_page(html, self.snapshot, subject, answer, emphasis, flow)
-        return answer
+    ) -> "SimilarApps":
+        """The `k` other apps nearest to the set `query`; with `all_sets`, the nearest sets of any app."""
+        return self._ask("apps", locals(), query="set")
 
     def compare(
         self,
@@ -89,37 +98,28 @@ class Index:
         flow: bool = False,
         platform: str | None = None,
         html: Location | None = None,
-    ) -> Comparison:
-        """The distance from `a` to `b`, and which screens match."""
-        first, second = (load_subject(self.snapshot, query, platform) for query in (a, b))
-        emphasis = Emphasis(_several(focus), _several(ignore), _several(only))
-        answer = compare(self.snapshot, first, second, emphasis, flow)
-        if html:
-            from uiscope.reports.retrieval import write_compare_page
-
-            write_compare_page(html, first, second, answer)
-        return answer
+    ) -> "Comparison":
+        """The distance from the set `a`, which is the query, to the set `b`, and which screens match."""
+        return self._ask("compare", locals())
 
     def consistency(
         self,
         query: Location,
-        drafts: Location | Sequence[Location] = (),
+        drafts: Files = (),
         *,
         replace: str | None = None,
         gate: bool = False,
         platform: str | None = None,
         html: Location | None = None,
-    ) -> Consistency:
-        """How consistent `query` is, and whether each of `drafts`, files or folders of them, fits it."""
-        subject = load_subject(self.snapshot, query, platform)
-        paths = [drafts] if isinstance(drafts, str | PathLike) else drafts
-        new = load_drafts(self.snapshot, paths, subject, platform)
-        answer = consistency(self.snapshot, subject, new, replace, gate)
-        if html:
-            from uiscope.reports.consistency import write_consistency_page
+    ) -> "Consistency":
+        """How consistent the set `query` is, and whether drafts fit it.
 
-            write_consistency_page(html, subject, new, answer)
-        return answer
+        Args:
+            drafts: New screens to judge: files, or folders of them.
+            replace: The screen whose place each draft would take.
+            gate: Say in the answer's `gate` whether all drafts fit.
+        """
+        return self._ask("consistency", locals(), query="set", drafts="draft")
 
     def diff(
         self,
@@ -127,56 +127,44 @@ class Index:
         b: Location,
         *,
         with_status_bar: bool = False,
-        pair: "PairBy | None" = None,
+        pair: Literal["name", "content"] | None = None,
         platform: str | None = None,
         html: Location | None = None,
     ) -> "Diff":
-        """The screens added, removed, changed and unchanged from `a` to `b`.
+        """The screens added, removed, changed and unchanged from the set `a` to the set `b`.
 
-        Screens pair by descriptive name and then by content. `pair="name"` or `"content"` insists on one.
+        Args:
+            with_status_bar: Count changes in the status bar too.
+            pair: Pair screens only by name, or only by content. Left out, descriptive names go first.
         """
-        from uiscope.queries.diff import diff
-
-        first, second = (load_subject(self.snapshot, query, platform) for query in (a, b))
-        answer = diff(self.snapshot, first, second, with_status_bar, pair)
-        if html:
-            from uiscope.reports.diff import write_diff_page
-
-            write_diff_page(html, self.snapshot, first, second, answer)
-        return answer
+        return self._ask("diff", locals())
 
     def screens(
         self,
         text: Names = (),
         k: int = 10,
         *,
-        image: Location | Sequence[Location] = (),
+        image: Files = (),
         screen: Screens = (),
         not_text: Names = (),
-        not_image: Location | Sequence[Location] = (),
+        not_image: Files = (),
         not_screen: Screens = (),
         where: Names = (),
         fold: bool = True,
         exact: bool = False,
         platform: str | None = None,
         html: Location | None = None,
-    ) -> ScreenSearch:
-        """The `k` screens most like some words, image files and indexed screens, each a (set, name)."""
-        snapshot, terms = self.snapshot, []
-        for negative, files, indexed in ((False, image, screen), (True, not_image, not_screen)):
-            if paths := [files] if isinstance(files, str | PathLike) else files:
-                terms += screen_terms(snapshot, files_subject(snapshot, paths, platform), None, negative)
-            for name, pattern in _screen_pairs(indexed):
-                subject = indexed_subject(snapshot, snapshot.resolve(name))
-                terms += screen_terms(snapshot, subject, pattern, negative)
-        terms += text_terms(snapshot.recipe, _several(text))
-        terms += text_terms(snapshot.recipe, _several(not_text), negative=True)
-        answer = search_screens(snapshot, terms, k, _several(where), fold, exact)
-        if html:
-            from uiscope.reports.screens import write_screens_page
+    ) -> "ScreenSearch":
+        """The `k` screens most like a mix of words and pictures. Give each as one, or as a list.
 
-            write_screens_page(html, snapshot, terms, answer)
-        return answer
+        Args:
+            text: A description to look for, such as "dark music player".
+            image: A screenshot's path, to look for.
+            screen: An indexed screen to look for, as `(set, name)`.
+            not_text: A description to steer away from; `not_image` and `not_screen` likewise.
+            fold: List each group of near-duplicates once.
+        """
+        return self._ask("screens", locals())
 
     def classify(
         self,
@@ -186,18 +174,43 @@ class Index:
         prompts: str = "default",
         k: int = 3,
         platform: str | None = None,
-    ) -> Classification:
-        """Zero-shot categories of `query`, and the best `k` of each screen. `labels` is a list or a file."""
-        names = read_labels(Path(labels)) if isinstance(labels, str | Path) else labels
-        return classify(self.snapshot, load_subject(self.snapshot, query, platform), names, prompts, k)
+    ) -> "Classification":
+        """Zero-shot categories of the set `query`, and the best `k` for each of its screens.
+
+        Args:
+            labels: Your own, in place of the App Store's: a list, or a file's path.
+            prompts: The sentences that a label is put into: default, ui or imagenet.
+        """
+        own = {"labels": Path(labels)} if isinstance(labels, str | Path) else {"label": labels}
+        return self.ask("classify", set=query, prompts=prompts, k=k, platform=platform, **own)
+
+    def list_apps(self, q: str = "", *, where: Names = (), offset: int = 0, limit: int = 50) -> "Cards":
+        """As `list_sets`, but only each app's newest version on each platform."""
+        return self._ask("list apps", locals())
+
+    def list_sets(self, q: str = "", *, where: Names = (), offset: int = 0, limit: int = 50) -> "Cards":
+        """Up to `limit` sets, after the first `offset`, whose id or metadata holds each word of `q`."""
+        return self._ask("list sets", locals())
+
+    def list_screens(
+        self, set: str = "", *, where: Names = (), offset: int = 0, limit: int = 50
+    ) -> "ListedScreens":
+        """Up to `limit` screens, after the first `offset`, of one `set` or of all."""
+        return self._ask("list screens", locals())
+
+    def picture(self, set: str, screen: str, *, small: bool = False, overlay: bool = False) -> bytes:
+        """A JPEG of a `set`'s `screen`: 360 pixels wide if `small`; under its attention if `overlay`."""
+        return self.ask("show overlay" if overlay else "show thumbnail", set=set, screen=screen, small=small)
 
     def pairs(
         self, keep: int | Literal["all"] | None = None, *, ray_address: str | None = None
     ) -> "PairsRun":
         """Solve and store the pairs that have no distance yet, and move on to that snapshot.
 
-        With a number to `keep`, a set keeps only the sets as near as that many other apps. Left out, it is
-        the index's own, and at first "all".
+        Args:
+            keep: For each set, only the sets as near as this many other apps; or "all". Left out, it is the
+                index's own, and at first "all".
+            ray_address: A Ray cluster to solve them on, or "local" for embedded Ray.
         """
         from uiscope.pipelines.pairs import solve_pairs
 
@@ -206,18 +219,13 @@ class Index:
         return run
 
     def export(self, table: str, out: Location) -> "Export":
-        """Write `screens`, `sets` or `pairs` to a .parquet or .csv file."""
+        """Write the `table` screens, sets or pairs to `out`, a .parquet or .csv file on disk or S3."""
         from uiscope.index.exporting import export
 
         return export(self.snapshot, table, out)
 
-
-def _several(names: Names) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _screen_pairs(screens: Any) -> Sequence[tuple[str, str]]:
-    pairs = [screens] if screens and isinstance(screens[0], str) else screens
-    if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
-        raise InputError(f"An indexed screen is a (set, name) pair, not {screens!r}.")
-    return pairs
+    def _ask(self, command: str, arguments: Mapping[str, Any], **renamed: str) -> Any:
+        """`arguments` are a method's own. `renamed` has the question's name for any that differs."""
+        return self.ask(
+            command, **{renamed.get(name, name): it for name, it in arguments.items() if name != "self"}
+        )

@@ -22,6 +22,10 @@ class InputError(UiscopeError, ValueError):
     exit_code = 2
 
 
+class NotFound(InputError):
+    """The index has no such set, screen or picture."""
+
+
 def unknown(kind: str, name: str, choices: Iterable[str], where: str = "") -> InputError:
     """An error for a name that is none of `choices`: it lists them all if few, else the closest."""
     known = sorted(set(choices))

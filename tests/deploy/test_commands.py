@@ -27,7 +27,7 @@ def test_every_command_line_parses(texts, pods, manifests, compose):
     assert {"fetch", "job", "submit", "gc", "serve"} <= {command[1] for command in commands}
     for program, *arguments in commands:
         assert program == "uiscope"
-        build_parser().parse_args(arguments)
+        build_parser(arguments).parse_args(arguments)
 
 
 @pytest.mark.parametrize("job", ["index", "reindex"])

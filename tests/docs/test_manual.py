@@ -1,6 +1,5 @@
 """The manual names commands, options, calls, files and pages that exist, and leaves none out."""
 
-import argparse
 import inspect
 import re
 import shlex
@@ -11,19 +10,13 @@ from string import Template
 import pytest
 
 import uiscope
-from uiscope.cli.main import build_parser
+from uiscope.cli.command import JSON
+from uiscope.cli.parser import build_parser, command_summaries, find_command, flag_of
 
 from .manual import NEEDS, PAGES, README, ROOT, blocks, prose, script
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 COMMAND = re.compile(r"(?:^|\*  |\.lock )uiscope ([^>\n]+)", re.MULTILINE)
-
-
-def leaves(parser):
-    groups = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
-    if not groups:
-        return [parser]
-    return [leaf for child in groups[0].choices.values() for leaf in leaves(child)]
 
 
 def test_the_command_reference_has_every_command_and_option():
@@ -33,8 +26,10 @@ def test_the_command_reference_has_every_command_and_option():
         for synopsis in re.split(r"\n(?=uiscope)", synopses)
     }
     assert documented == {
-        parser.prog: set(parser._option_string_actions) - {"-h", "--help", "--json"}
-        for parser in leaves(build_parser())
+        f"uiscope {name}": {
+            flag_of(it) for it in find_command(name).parameters if not it.positional and it != JSON
+        }
+        for name in command_summaries()
     }
 
 
@@ -59,7 +54,8 @@ def test_command_lines_parse_even_where_they_are_not_run(page):
     variables = dict(re.findall(r'^(\w+)="?(.*?)"?$', code, re.MULTILINE))
     lines = COMMAND.findall(Template(code).safe_substitute(variables))
     for line in lines + re.findall(r"`uiscope ([^`]*s3://[^`]*)`", prose(page)):
-        assert build_parser().parse_args(shlex.split(line, comments=True)).run
+        words = shlex.split(line, comments=True)
+        assert build_parser(words).parse_args(words).command
 
 
 @each_page

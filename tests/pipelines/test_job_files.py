@@ -7,11 +7,13 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from uiscope import Index
 from uiscope.cli.job_file import JOBS, read_job_file
-from uiscope.cli.main import build_parser
+from uiscope.cli.parser import build_parser
 from uiscope.pipelines import submission
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "jobs").glob("*.yaml"))
@@ -43,24 +45,26 @@ def test_a_file_means_what_the_command_line_does(job_file, encoding):
         "job: study retrieval\r\nindexes: [/a, /é]\r\nout: s3://b/c\r\nwhere: version=1.10\r\nseed: 010\r\n"
     )
     words = ["study", "retrieval", "/a", "/é", "--out=s3://b/c", "--where=version=1.10", "--seed=10"]
-    expected = vars(build_parser().parse_args(words)) | {"gpus": None, "cpus": 0, "wait_minutes": 15}
+    expected = vars(build_parser(words).parse_args(words))
     file = read_job_file(job_file(text, encoding))
-    assert vars(file.arguments) | {"json": False, "ray_address": None} == expected
+    assert file.values | {"command": file.command, "json": False} == expected
     assert (file.read, file.written) == (["/a", "/é"], ["s3://b/c"])
 
 
 @pytest.mark.parametrize(
     ("keys", "keep"), [("", None), ("nearest: 3", 3), ("all: true", "all"), ("nearest: 3\nall: false", 3)]
 )
-def test_keys_are_the_options_as_they_are_typed(job_file, keys, keep):
-    assert read_job_file(job_file(f"job: pairs\nindex: /a\n{keys}")).arguments.keep == keep
+def test_keys_are_the_options_as_they_are_typed(job_file, keys, keep, monkeypatch):
+    monkeypatch.setattr(Index, "open", lambda _: SimpleNamespace(pairs=lambda keep, ray_address: keep))
+    job = read_job_file(job_file(f"job: pairs\nindex: /a\n{keys}"))
+    assert job.command.call(job.values).value == keep
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (REINDEX + "setle_minutes: 5", "line 4, setle_minutes: No such key.*Closest: settle_minutes"),
-        (REINDEX + "settle_minutes: soon", "line 4, settle_minutes: .* not a number of minutes"),
+        (REINDEX + "settle_minutes: soon", "line 4, settle_minutes: .* not a number from 0 up"),
         (REINDEX + "gpus: -1", "line 4, gpus: .* not a whole number"),
         (REINDEX + "prune: maybe", "line 4, prune: It takes true or false"),
         (REINDEX + "recipe: quick", "line 4, recipe: .*Choose from: default, fast, paper"),
@@ -142,5 +146,5 @@ def test_submit_sends_only_the_settings_and_outlasts_a_hiccup(
     address = f"--address=http://127.0.0.1:{jobs_api.server_port}"
     answer = cli("submit", job_file(f"job: pairs\nindex: {index}"), address, status=expected)
     assert (answer["job"], answer["status"]) == ("job1", status)
-    assert read_job_file(str(jobs_api.sent)).arguments.index == index
+    assert read_job_file(str(jobs_api.sent)).values["index"] == index
     assert "hunter2" not in json.dumps(jobs_api.request)

@@ -4,11 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from uiscope.service.browsing import AppsPage, FacetsQuestion
-from uiscope.service.following import Served
-from uiscope.service.limits import NotFound
-from uiscope.service.pictures import OverlayQuestion, ScreenQuestion, ThumbnailQuestion
-
 NEW, OLD = "coinfold/ios/1.10", "coinfold/ios/1.9"
 
 
@@ -67,15 +62,3 @@ def test_pictures(service, drawn_catalogue):
     assert (detail["set"], detail["height"], detail["width"]) == (NEW, *original.shape[:2])
     assert sum(detail["attention"]["quadrants"].values()) == pytest.approx(1, abs=1e-3)
     assert "home.png" in service.get("/v1/thumbnail", 404, set=NEW, screen="hom.png")["error"]
-
-
-def test_imported_vectors_can_be_browsed_but_have_no_pictures(import_sets):
-    sets = dict.fromkeys(["a/ios/1", "a/android/1", "b/ios/1"], np.eye(3))
-    snapshot = Served.open(import_sets(sets, {"a/ios/1": {"tag": "Red"}, "b/ios/1": {"tag": "red"}}))
-    assert AppsPage().answer(snapshot).total == 3
-    (tags,) = FacetsQuestion().answer(snapshot).facets[1].values
-    assert (tags.value, tags.count) == ("Red", 2)
-    assert ScreenQuestion(set="b", screen="000.png").answer(snapshot).width is None
-    for question in (ThumbnailQuestion, OverlayQuestion):
-        with pytest.raises(NotFound, match="imported vector"):
-            question(set="b", screen="000.png").answer(snapshot)

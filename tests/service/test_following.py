@@ -5,13 +5,13 @@ import time
 
 import numpy as np
 import pytest
+from uiscope.service.questions import AppsQuestion
 
 from uiscope.index.manifest import manifest_key
 from uiscope.service import following, retrieval
 from uiscope.service.following import Follower, Standing
 from uiscope.service.limits import Busy
 from uiscope.service.messages import Embedded, answer
-from uiscope.service.questions import AppsQuestion
 from uiscope.storage.store import StorageFault
 
 TWO = {"a/ios/1": np.eye(4)[:2], "b/ios/1": np.eye(4)[1:]}

@@ -1,19 +1,8 @@
-"""The `consistency` command."""
+"""Print the answer of `consistency` for people."""
 
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import (
-    SET_HELP,
-    Arguments,
-    Commands,
-    add_command,
-    add_html,
-    add_index,
-    add_platform,
-    print_table,
-    say,
-    say_left_out,
-)
+from uiscope.cli.printing import print_table, say, say_left_out
 
 if TYPE_CHECKING:
     from uiscope.queries.consistency import Consistency
@@ -26,39 +15,7 @@ _GATE = {
 }
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(
-        commands, "consistency", "Measure a set's design consistency, and judge drafts.", _run, _show
-    )
-    add_index(parser)
-    parser.add_argument("set", metavar="SET", help=SET_HELP)
-    parser.add_argument(
-        "--draft",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a new screen to judge, or a folder of them; repeat for more",
-    )
-    parser.add_argument("--replace", metavar="SCREEN", help="each draft would take this screen's place")
-    parser.add_argument("--gate", action="store_true", help="exit 3 unless all drafts fit")
-    add_platform(parser)
-    add_html(parser)
-
-
-def _run(arguments: Arguments) -> "Consistency":
-    from uiscope.api import Index
-
-    return Index.open(arguments.index).consistency(
-        arguments.set,
-        arguments.draft,
-        replace=arguments.replace,
-        gate=arguments.gate,
-        platform=arguments.platform,
-        html=arguments.html,
-    )
-
-
-def _show(answer: "Consistency") -> None:
+def print_consistency(answer: "Consistency") -> None:
     say(f"{answer.set}: uniformity {answer.uniformity:.4f} over {len(answer.screens):,} screens")
     if answer.standing:
         say(answer.standing.sentence)

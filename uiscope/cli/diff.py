@@ -1,58 +1,14 @@
-"""The command that tells what changed between two sets."""
+"""Print the answer of `diff` for people."""
 
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import (
-    SET_HELP,
-    Arguments,
-    Commands,
-    add_command,
-    add_html,
-    add_index,
-    add_platform,
-    print_table,
-    say,
-    say_left_out,
-    say_some,
-)
+from uiscope.cli.printing import print_table, say, say_left_out, say_some
 
 if TYPE_CHECKING:
     from uiscope.queries.diff import Changed, Diff
 
 
-def register(commands: Commands) -> None:
-    diff = add_command(commands, "diff", "List the screens added, removed and changed.", _diff, _show)
-    add_index(diff)
-    diff.add_argument("a", metavar="SET", help=f"before: {SET_HELP}")
-    diff.add_argument("b", metavar="SET", help="after: the same")
-    diff.add_argument(
-        "--with-status-bar",
-        action="store_true",
-        help="count changes in the status bar and home indicator too",
-    )
-    diff.add_argument(
-        "--pair",
-        choices=("name", "content"),
-        help="pair screens in this way only (default: by descriptive name, then by content)",
-    )
-    add_platform(diff)
-    add_html(diff)
-
-
-def _diff(arguments: Arguments) -> "Diff":
-    from uiscope.api import Index
-
-    return Index.open(arguments.index).diff(
-        arguments.a,
-        arguments.b,
-        with_status_bar=arguments.with_status_bar,
-        pair=arguments.pair,
-        platform=arguments.platform,
-        html=arguments.html,
-    )
-
-
-def _show(answer: "Diff") -> None:
+def print_diff(answer: "Diff") -> None:
     say(f"From {answer.a} to {answer.b}:")
     counts = [f"{len(getattr(answer, kind))} {kind}" for kind in ("changed", "added", "removed", "unchanged")]
     if answer.not_compared:

@@ -1,21 +1,14 @@
 """`uiscope gaze`: eye-tracking studies."""
 
-import argparse
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from uiscope.cli import train
-from uiscope.cli.command import (
-    Arguments,
-    Commands,
-    add_command,
-    add_group,
-    add_ray_address,
-    local_path,
-    print_table,
-    say,
-)
+from uiscope.cli.command import RAY_ADDRESS, Command
+from uiscope.cli.printing import print_table, say
 from uiscope.errors import InputError
+from uiscope.parameters import WHERE, Parameter, argument, switch
 
 if TYPE_CHECKING:
     from uiscope.gaze.importing.importer import Imported
@@ -27,87 +20,23 @@ _MOST_SKIPPED_LISTED = 10
 _READY_MODELS = ("default", "itti", "gbvs", "bms")
 
 
-def register(commands: Commands) -> None:
-    gaze = add_group(
-        commands, "gaze", "Import and analyse eye-tracking studies; train and evaluate models on them."
-    )
-    _register_import(gaze)
-    _register_analyze(gaze)
-    _register_evaluate(gaze)
-    train.register(gaze)
-
-
-def _register_import(commands: Commands) -> None:
-    summary = "Read a tracker's exports or a public release into a data set."
-    parser = add_command(commands, "import", summary, _import, _show_import)
-    add = parser.add_argument
-    add(
-        "sources",
-        metavar="SOURCE",
-        type=local_path,
-        nargs="+",
-        help="a study's folder, or files of fixations",
-    )
-    add("out", metavar="DATASET", type=local_path, help="the folder to create")
-    add(
-        "--images",
-        metavar="PATH",
-        type=local_path,
-        help="the folder of images, or the one image (default: images/)",
-    )
-    maps = parser.add_mutually_exclusive_group()
-    maps.add_argument("--maps", metavar="DIR", type=local_path, help="grey density maps (default: maps/)")
-    maps.add_argument("--no-maps", action="store_true", help="blur the fixations even where there are maps")
-    add("--screen", metavar="WxH", help="the monitor's size, if the coordinates are the monitor's")
-    add(
-        "--placement",
-        metavar="P",
-        help="of images on the monitor: fit (default), actual, fill, WxH, WxH+LEFT+TOP",
-    )
-    degrees = parser.add_mutually_exclusive_group()
-    degrees.add_argument(
-        "--pixels-per-degree",
-        metavar="N",
-        type=float,
-        help="of the monitor if its size is known, else of the images",
-    )
-    degrees.add_argument(
-        "--viewing",
-        metavar=("INCHES", "CM"),
-        type=float,
-        nargs=2,
-        help="the monitor's diagonal and distance, with --screen",
-    )
-    add(
-        "--seconds",
-        metavar="S",
-        type=float,
-        help="keep the fixations that start in an image's first S seconds",
-    )
-    add("--replace", action="store_true", help="import over an existing data set")
-
-
-def _import(arguments: Arguments) -> "Imported":
+def _import(
+    sources: list[Path],
+    out: Path,
+    no_maps: bool,
+    screen: str = "",
+    viewing: Sequence[float] = (),
+    **options: Any,
+) -> "Imported":
     from uiscope.gaze.importing import display
     from uiscope.gaze.importing.importer import Options, import_study
 
-    screen = display.parse_size(arguments.screen) if arguments.screen else None
-    pixels_per_degree = arguments.pixels_per_degree
-    if arguments.viewing:
-        if screen is None:
+    monitor = display.parse_size(screen) if screen else None
+    if viewing:
+        if monitor is None:
             raise InputError("--viewing needs the monitor's size in pixels too, such as --screen 1920x1080.")
-        pixels_per_degree = display.pixels_per_degree(screen, *arguments.viewing)
-    options = Options(
-        images=arguments.images,
-        maps=arguments.maps,
-        ignore_maps=arguments.no_maps,
-        screen=screen,
-        placement=arguments.placement,
-        pixels_per_degree=pixels_per_degree,
-        seconds=arguments.seconds,
-        replace=arguments.replace,
-    )
-    return import_study(arguments.sources, arguments.out, options)
+        options["pixels_per_degree"] = display.pixels_per_degree(monitor, *viewing)
+    return import_study(sources, out, Options(ignore_maps=no_maps, screen=monitor, **options))
 
 
 def _show_import(imported: "Imported") -> None:
@@ -133,46 +62,25 @@ def _show_import(imported: "Imported") -> None:
         say(f"Skipped {more:,} more, which the data set's dataset.json lists.")
 
 
-def _add_dataset_and_page(parser: argparse.ArgumentParser, page: str) -> None:
-    def page_path(text: str) -> str:
-        from uiscope.storage.output import output_in
+def _page(out: str | None, name: str) -> str | None:
+    """`out` if it names a page, and else the page `name` in it. A bad one is refused before any work."""
+    from uiscope.reports.page import page_file
+    from uiscope.storage.output import output_in
 
-        if text.lower().endswith((".html", ".htm")):
-            return text
-        if Path(text).is_file():
-            raise argparse.ArgumentTypeError(f"{text} is a file, and no HTML page")
-        return output_in(text, page)
-
-    parser.add_argument("dataset", metavar="DATASET", type=local_path, help="a folder from `gaze import`")
-    parser.add_argument(
-        "--where",
-        metavar="COLUMN=VALUE",
-        action="append",
-        default=[],
-        help="only such images; may be repeated",
-    )
-    parser.add_argument(
-        "--out",
-        metavar="PAGE",
-        type=page_path,
-        help=f"write the report: an .html file, or a folder for {page}",
-    )
+    if out and not out.lower().endswith((".html", ".htm")):
+        if Path(out).is_file():
+            raise InputError(f"{out} is a file, and no HTML page.")
+        out = output_in(out, name)
+    return out and page_file(out).name
 
 
-def _register_analyze(commands: Commands) -> None:
-    summary = "Test a study for location, colour, text, image, face and size biases."
-    parser = add_command(commands, "analyze", summary, _analyze, _show_analysis)
-    _add_dataset_and_page(parser, "analysis.html")
-    parser.add_argument(
-        "--boxes", metavar="FILE", type=local_path, help="the screens' elements, as CSV or COCO JSON"
-    )
-
-
-def _analyze(arguments: Arguments) -> "AnalysisReport":
+def _analyze(
+    dataset: Path, where: list[str], boxes: Path | None = None, out: str | None = None
+) -> "AnalysisReport":
     from uiscope.gaze.dataset import load
     from uiscope.reports.gaze_analysis import report_analysis
 
-    return report_analysis(load(arguments.dataset).where(arguments.where), arguments.boxes, arguments.out)
+    return report_analysis(load(dataset).where(where), boxes, _page(out, "analysis.html"))
 
 
 def _show_analysis(report: "AnalysisReport") -> None:
@@ -186,34 +94,23 @@ def _show_analysis(report: "AnalysisReport") -> None:
     _show_page(report.page)
 
 
-def _register_evaluate(commands: Commands) -> None:
-    summary = "Score saliency models against real gaze, on images that they were not trained on."
-    parser = add_command(commands, "evaluate", summary, _evaluate, _show_evaluation)
-    _add_dataset_and_page(parser, "evaluation.html")
-    parser.add_argument(
-        "--model",
-        metavar="M",
-        nargs="+",
-        action="extend",
-        help=f"names, or files from `gaze train` (default: {' '.join(_READY_MODELS)})",
-    )
-    add_ray_address(parser)
-
-
-def _evaluate(arguments: Arguments) -> "EvaluationReport":
+def _evaluate(
+    dataset: Path,
+    where: list[str],
+    model: Sequence[str] = _READY_MODELS,
+    out: str | None = None,
+    ray_address: str | None = None,
+) -> "EvaluationReport":
     from uiscope.gaze.dataset import load
     from uiscope.pipelines.tasks import mapper_for
     from uiscope.reports.gaze_evaluation import report_evaluation
-    from uiscope.reports.page import page_file
     from uiscope.saliency.models import resolve
     from uiscope.studies.gaze_evaluation import plan_evaluation
 
-    if arguments.out:
-        page_file(arguments.out)  # Refused now, and not after the models have run.
-    dataset = load(arguments.dataset).where(arguments.where)
-    plan = plan_evaluation(dataset, [resolve(name) for name in arguments.model or _READY_MODELS])
-    with mapper_for(arguments.ray_address) as mapper:
-        return report_evaluation(plan, arguments.out, mapper)
+    page = _page(out, "evaluation.html")
+    plan = plan_evaluation(load(dataset).where(where), list(map(resolve, model)))
+    with mapper_for(ray_address) as mapper:
+        return report_evaluation(plan, page, mapper)
 
 
 def _show_evaluation(report: "EvaluationReport") -> None:
@@ -234,3 +131,53 @@ def _interval(estimate: "Estimate") -> str:
 
 def _show_page(page: object) -> None:
     say(f"Open {page}" if page else "Add --out PAGE.html for the tests and pictures.")
+
+
+IMAGES_WHERE = replace(WHERE, help="only such images")
+_DATASET = argument("dataset", "a folder from `gaze import`", "DATASET", type=Path)
+_OUT = Parameter("out", "write the report: an .html file, or a folder for it", "PAGE")
+COMMANDS = [
+    Command(
+        "gaze import",
+        "Read a tracker's exports or a public release into a data set.",
+        [
+            argument("sources", "a study's folder, or files of fixations", "SOURCE", type=Path, repeats=True),
+            argument("out", "the folder to create", "DATASET", type=Path),
+            Parameter("images", "the folder of images, or the one image (default: images/)", "PATH", Path),
+            Parameter("maps", "grey density maps (default: maps/)", "DIR", Path, one_of="maps"),
+            switch("no_maps", "blur the fixations even where there are maps", one_of="maps"),
+            Parameter("screen", "the monitor's size, if the coordinates are the monitor's", "WxH"),
+            Parameter("placement", "of images on it: fit (default), actual, fill, WxH, WxH+LEFT+TOP", "P"),
+            Parameter(
+                "pixels_per_degree", "of the monitor if known, else the images", "N", float, one_of="scale"
+            ),
+            Parameter("viewing", "the monitor's diagonal and distance", "INCHES CM", float, one_of="scale"),
+            Parameter("seconds", "keep the fixations that start in an image's first S seconds", "S", float),
+            switch("replace", "import over an existing data set"),
+        ],
+        _import,
+        _show_import,
+    ),
+    Command(
+        "gaze analyze",
+        "Test a study for location, colour, text, image, face and size biases.",
+        [_DATASET, IMAGES_WHERE, _OUT, Parameter("boxes", "its elements, as CSV or COCO JSON", "FILE", Path)],
+        _analyze,
+        _show_analysis,
+    ),
+    Command(
+        "gaze evaluate",
+        "Score saliency models against real gaze, on images that they were not trained on.",
+        [
+            _DATASET,
+            IMAGES_WHERE,
+            _OUT,
+            Parameter(
+                "model", f"names or checkpoints (default: {' '.join(_READY_MODELS)})", "M...", repeats=True
+            ),
+            RAY_ADDRESS,
+        ],
+        _evaluate,
+        _show_evaluation,
+    ),
+]

@@ -1,19 +1,11 @@
 """Commands that make and read out an index."""
 
-from argparse import ArgumentParser, ArgumentTypeError
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from uiscope.cli.command import (
-    Arguments,
-    Commands,
-    add_command,
-    add_index,
-    add_ray_address,
-    local_path,
-    positive,
-    say,
-    say_some,
-)
+from uiscope.cli.command import LAYOUT, MODEL, RAY_ADDRESS, WORKERS, Command
+from uiscope.cli.printing import say, say_some
+from uiscope.parameters import INDEX, Input, Parameter, argument, switch
 
 if TYPE_CHECKING:
     from uiscope.index.exporting import Export
@@ -22,124 +14,19 @@ if TYPE_CHECKING:
     from uiscope.pipelines.pairs import PairsRun
     from uiscope.pipelines.reindexing import ReindexRun
     from uiscope.pipelines.runs import IndexRun, Plan, Request
-    from uiscope.pipelines.workers import Workers
-    from uiscope.queries.info import Info
 
 
-def register(commands: Commands) -> None:
-    summary = "Index a catalogue of screenshots, or catch up with it."
-    _add_index_options(add_command(commands, "index", summary, _index, show_index))
-
-    summary = "Catch up on a schedule: also update stored pairs, and write release reports."
-    reindex = add_command(commands, "reindex", summary, _reindex, _show_reindex)
-    _add_index_options(reindex)
-    reindex.add_argument(
-        "--settle-minutes",
-        metavar="M",
-        type=_minutes,
-        default=10,
-        help="a version with a younger file waits for the next run (default: 10)",
-    )
-    reindex.add_argument("--dry-run", action="store_true", help="show the plan, and write nothing")
-
-    add_index(add_command(commands, "info", "Show what an index holds.", _info, _show_info))
-
-    pairs = add_command(commands, "pairs", "Store the distances between sets.", _pairs, _show_pairs)
-    add_index(pairs)
-    keep = pairs.add_argument_group(
-        "which to keep (default: as before, and at first all)"
-    ).add_mutually_exclusive_group()
-    keep.add_argument(
-        "--nearest",
-        dest="keep",
-        type=positive,
-        metavar="K",
-        help="for each set, those as near as its K nearest other apps",
-    )
-    keep.add_argument("--all", dest="keep", action="store_const", const="all", help="every two sets")
-    add_ray_address(pairs)
-
-    export = add_command(commands, "export", "Write a table of an index to a file.", _export, _show_export)
-    add_index(export)
-    export.add_argument("table", choices=["screens", "sets", "pairs"])
-    export.add_argument("out", metavar="OUT", help="a .parquet or .csv file, on disk or S3")
-
-    importing = add_command(commands, "import", "Index your own vectors.", _import, _show_import)
-    importing.add_argument(
-        "vectors", metavar="VECTORS.parquet", help="app, platform, version, screen, embedding"
-    )
-    add_index(importing)
-
-    fetch = add_command(
-        commands, "fetch", "Download weights ahead, for workers with no internet.", _fetch, _show_fetch
-    )
-    add_model_options(fetch)
-    fetch.add_argument(
-        "--to", type=local_path, metavar="DIR", help="also copy the encoder to a folder for --model"
-    )
-
-
-def add_model_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--recipe", metavar="R", help="default, fast or paper")
-    parser.add_argument("--model", metavar="NAME/TAG", help="an open_clip model, or a folder of weights")
-    parser.add_argument("--augment", metavar="A", help="none, crop, square, mockup or mockup-square")
-    parser.add_argument("--saliency", metavar="M", help="default, itti, gbvs, bms, a checkpoint, or none")
-
-
-def add_workers(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--gpus", metavar="N", type=_count, help="wait for N GPUs and use those (default: all that are free)")
-    add("--cpus", metavar="N", type=_count, default=0, help="wait until N cores are free")
-    add("--wait-minutes", metavar="M", type=_minutes, default=15, help="then give up (default: 15)")
-
-
-def workers_of(arguments: Arguments) -> "Workers":
-    from uiscope.pipelines.workers import Workers
-
-    return Workers(arguments.gpus, arguments.cpus, arguments.wait_minutes)
-
-
-def _add_index_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "source", metavar="SOURCE", help="a folder or s3:// prefix of app/platform/version/ folders"
-    )
-    add_index(parser)
-    add_model_options(parser)
-    parser.add_argument(
-        "--layout", help="the folder levels, such as platform/app/version (default: detected)"
-    )
-    parser.add_argument(
-        "--prune", action="store_true", help="drop sets that left SOURCE, and accept shrunken ones"
-    )
-    add_ray_address(parser)
-    add_workers(parser)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f'"{text}" is not a whole number from 0 up')
-    return int(text)
-
-
-def _minutes(text: str) -> float:
-    if not text.replace(".", "", 1).isdecimal():
-        raise ArgumentTypeError(f'"{text}" is not a number of minutes from 0 up')
-    return float(text)
-
-
-def _request(arguments: Arguments, *own: str) -> "Request":
+def _request(cpus: int, wait_minutes: float, gpus: int | None = None, **options: Any) -> "Request":
     from uiscope.pipelines.runs import Request
+    from uiscope.pipelines.workers import Workers
 
-    names = "source", "index", "recipe", "model", "augment", "saliency", "layout", "prune", "ray_address"
-    return Request(
-        **{name: getattr(arguments, name) for name in (*names, *own)}, workers=workers_of(arguments)
-    )
+    return Request(**options, workers=Workers(gpus, cpus, wait_minutes))
 
 
-def _index(arguments: Arguments) -> "IndexRun":
+def _index(**options: Any) -> "IndexRun":
     from uiscope.pipelines.indexing import run_index
 
-    return run_index(_request(arguments))
+    return run_index(_request(**options))
 
 
 def show_index(run: "IndexRun") -> None:
@@ -162,12 +49,11 @@ def _show_left_out(run: "IndexRun | Plan") -> None:
     say_some("Left out until lifted", run.excluded)
 
 
-def _reindex(arguments: Arguments) -> "ReindexRun | Plan":
+def _reindex(dry_run: bool, **options: Any) -> "ReindexRun | Plan":
     from uiscope.pipelines.indexing import plan
     from uiscope.pipelines.reindexing import reindex
 
-    request = _request(arguments, "settle_minutes")
-    return plan(request) if arguments.dry_run else reindex(request)
+    return (plan if dry_run else reindex)(_request(**options))
 
 
 def _show_reindex(run: "ReindexRun | Plan") -> None:
@@ -192,30 +78,10 @@ def _show_reindex(run: "ReindexRun | Plan") -> None:
         say(f"Record: {run.record}")
 
 
-def _info(arguments: Arguments) -> "Info":
+def _pairs(index: str, all: bool, nearest: int | None = None, ray_address: str | None = None) -> "PairsRun":
     from uiscope.api import Index
 
-    return Index.open(arguments.index).info()
-
-
-def _show_info(info: "Info") -> None:
-    recipe = info.recipe
-    made_with = (
-        f"{recipe['model']}, {recipe['augment']}" if recipe["model"] else f"{recipe['dim']} dimensions"
-    )
-    say(f"snapshot  {info.snapshot}, {info.created}")
-    say(f"holds     {info.apps:,} apps, {info.sets:,} sets, {info.screens:,} screens")
-    say(f"recipe    {recipe['name']} ({made_with}{', projected' if recipe['projection'] else ''})")
-    say(f"saliency  {info.saliency or 'none'}")
-    say(f"metadata  {', '.join(info.columns) or 'none'}")
-    say(f"sources   {', '.join(info.sources)}")
-    say_some("Excluded until lifted", info.excluded)
-
-
-def _pairs(arguments: Arguments) -> "PairsRun":
-    from uiscope.api import Index
-
-    return Index.open(arguments.index).pairs(arguments.keep, ray_address=arguments.ray_address)
+    return Index.open(index).pairs("all" if all else nearest, ray_address=ray_address)
 
 
 def _show_pairs(run: "PairsRun") -> None:
@@ -227,20 +93,14 @@ def _show_pairs(run: "PairsRun") -> None:
     say(f"Snapshot {run.snapshot} stores {kept}; {run.computed:,} were computed now.")
 
 
-def _export(arguments: Arguments) -> "Export":
+def _export(index: str, table: str, out: str) -> "Export":
     from uiscope.api import Index
 
-    return Index.open(arguments.index).export(arguments.table, arguments.out)
+    return Index.open(index).export(table, out)
 
 
 def _show_export(export: "Export") -> None:
     say(f"Wrote {export.rows:,} rows of snapshot {export.snapshot} to {export.file}")
-
-
-def _import(arguments: Arguments) -> "ImportRun":
-    from uiscope.index.importing import import_vectors
-
-    return import_vectors(arguments.vectors, arguments.index)
 
 
 def _show_import(run: "ImportRun") -> None:
@@ -250,15 +110,83 @@ def _show_import(run: "ImportRun") -> None:
     say(f"Snapshot {run.snapshot}: {run.sets:,} sets, {run.screens:,} screens.")
 
 
-def _fetch(arguments: Arguments) -> "Fetched":
-    from uiscope.pipelines.options import fetch_weights
-
-    return fetch_weights(
-        arguments.recipe, arguments.model, arguments.augment, arguments.saliency, arguments.to
-    )
-
-
 def _show_fetch(fetched: "Fetched") -> None:
     say(f"{fetched.model} is in {fetched.weights}")
     if fetched.saliency:
         say(f"The saliency model {fetched.saliency} is ready.")
+
+
+def _fetch(**options: Any) -> "Fetched":
+    from uiscope.pipelines.options import fetch_weights
+
+    return fetch_weights(*map(options.get, ("recipe", "model", "augment", "saliency", "to")))
+
+
+_MODELS = (
+    Parameter("recipe", "default, fast or paper", "R"),
+    MODEL,
+    Parameter("augment", "none, crop, square, mockup or mockup-square", "A"),
+    Parameter("saliency", "default, itti, gbvs, bms, a checkpoint, or none", "M"),
+)
+_INDEXING = (
+    argument(
+        "source", "a folder or s3:// prefix of app/platform/version/ folders", "SOURCE", input=Input.LOCATION
+    ),
+    INDEX,
+    *_MODELS,
+    LAYOUT,
+    switch("prune", "drop sets that left SOURCE, and accept shrunken ones"),
+    RAY_ADDRESS,
+    *WORKERS,
+)
+COMMANDS = [
+    Command("index", "Index a catalogue of screenshots, or catch up with it.", _INDEXING, _index, show_index),
+    Command(
+        "reindex",
+        "Catch up on a schedule: also update stored pairs, and write release reports.",
+        [
+            *_INDEXING,
+            Parameter("settle_minutes", "a version with a younger file waits", "M", float, 10, least=0),
+            switch("dry_run", "show the plan, and write nothing"),
+        ],
+        _reindex,
+        _show_reindex,
+    ),
+    Command(
+        "pairs",
+        "Store the distances between sets: the same kind as before, and at first all.",
+        [
+            INDEX,
+            Parameter("nearest", "keep each set's K nearest other apps", "K", int, least=1, one_of="keep"),
+            switch("all", "keep every two sets", one_of="keep"),
+            RAY_ADDRESS,
+        ],
+        _pairs,
+        _show_pairs,
+    ),
+    Command(
+        "export",
+        "Write a table of an index to a file.",
+        [
+            INDEX,
+            argument("table", "screens, sets, pairs, or a product's rows", "TABLE"),
+            argument("out", "a .parquet or .csv file, on disk or S3", "OUT"),
+        ],
+        _export,
+        _show_export,
+    ),
+    Command(
+        "import",
+        "Index your own vectors.",
+        [argument("file", "app, platform, version, screen, embedding", "VECTORS.parquet"), INDEX],
+        "uiscope.index.importing:import_vectors",
+        _show_import,
+    ),
+    Command(
+        "fetch",
+        "Download weights ahead, for workers with no internet.",
+        [*_MODELS, Parameter("to", "also copy the encoder to a folder for --model", "DIR", Path)],
+        _fetch,
+        _show_fetch,
+    ),
+]

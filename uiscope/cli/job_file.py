@@ -1,28 +1,29 @@
-"""Read a job file. Its keys are a command's own arguments, so the command's parser says what is valid."""
+"""Read a job file. Its keys are a command's parameters."""
 
-import argparse
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from uiscope.catalogue.layout import Layout
-from uiscope.cli.command import Arguments, local_path
-from uiscope.cli.indexes import add_workers
-from uiscope.cli.main import build_parser
+from uiscope.cli.command import RAY_ADDRESS, WORKERS, Command
+from uiscope.cli.parser import command_summaries, find_command
 from uiscope.encoding.recipe import AUGMENTATIONS, RECIPES
 from uiscope.errors import InputError, unknown
+from uiscope.parameters import Input, Parameter
 from uiscope.pipelines.options import NO_SALIENCY
+from uiscope.queries.question import declared_questions
 from uiscope.saliency.models import NAMES
 from uiscope.storage.store import open_store
 
-_STUDIES = ("classification", "distances", "consistency", "retrieval", "ratings sheet", "ratings score")
-JOBS = ("index", "reindex", "pairs", *(f"study {name}" for name in _STUDIES), "gaze train")
-_NOT_KEYS = ("help", "json", "ray_address")
-_LOCATIONS = ("source", "index", "indexes", "out", "data", "queries", "key", "ratings")
+RAY_JOBS = ("pairs", *(name for name in command_summaries() if name.startswith("study ")), "gaze train")
+"""Those that wait for their workers before they start. `index` and `reindex` first look for work."""
+JOBS = ("index", "reindex", *RAY_JOBS, *declared_questions())
+
 _NAMES: dict[str, Collection[str]] = {
     "recipe": RECIPES,
     "augment": AUGMENTATIONS,
@@ -32,25 +33,26 @@ _NAMES: dict[str, Collection[str]] = {
 
 @dataclass(frozen=True)
 class JobFile:
-    """`settings` is the file's content as text, and `arguments` what the job's command would have parsed."""
+    """A valid job. `settings` is the file's content as text, and `values` what that parses to."""
 
-    job: str
+    command: Command
     settings: dict[str, str | list[str]]
-    arguments: Arguments
+    values: dict[str, Any]
 
     @property
     def written(self) -> list[str]:
-        return self._locations(
-            lambda key: key == "out" or (key, self.job) == ("indexes", "study classification")
-        )
+        """The locations that the job writes to."""
+        is_study_of_a_catalogue = self.command.name == "study classification"
+        return self._locations(["out", *["indexes"] * is_study_of_a_catalogue])
 
     @property
     def read(self) -> list[str]:
-        return [uri for uri in self._locations(lambda key: True) if uri not in self.written]
+        """The other locations, and the model, that it names."""
+        keys = [parameter.name for parameter in self.command.parameters if _is_location(parameter)]
+        return [uri for uri in self._locations([*keys, "model"]) if uri not in self.written]
 
-    def _locations(self, wanted: Callable[[str], bool]) -> list[str]:
-        keys = [key for key in (*_LOCATIONS, "model") if key in self.settings and wanted(key)]
-        return [uri for key in keys for uri in _as_list(self.settings[key])]
+    def _locations(self, keys: Sequence[str]) -> list[str]:
+        return [uri for key in keys for uri in _as_list(self.settings.get(key, []))]
 
 
 def read_job_file(path: str) -> JobFile:
@@ -59,30 +61,27 @@ def read_job_file(path: str) -> JobFile:
     settings, lines = _read_settings(path, name)
     key = "job"
     try:
-        job = settings.get(key)
-        if job not in JOBS:
+        if (job := settings.get(key)) not in JOBS:
             raise InputError(f"Choose from: {', '.join(JOBS)}.")
-        parser = _parser_of(job)
-        actions = {_key(action): action for action in parser._actions if action.dest not in _NOT_KEYS}
-        values = parser._defaults | {action.dest: action.default for action in actions.values()}
-        for key, value in settings.items():
-            if key != "job":
-                if key not in actions:
-                    closest = get_close_matches(key, actions, n=1)
-                    hint = f"Closest: {closest[0]}." if closest else f"Choose from: {', '.join(actions)}."
-                    raise InputError(f"No such key in the job {job}. {hint}")
-                action = actions[key]
-                if (converted := _convert(action, value)) != action.default:
-                    if values[action.dest] != action.default:
-                        raise InputError("It contradicts an earlier key.")
-                    values[action.dest] = converted
-        for key, action in actions.items():
-            if action.required and key not in settings:
+        command = find_command(job)
+        parameters = {it.name: it for it in (*command.parameters, *WORKERS) if it != RAY_ADDRESS}
+        values: dict[str, Any] = {}
+        chosen: dict[str, str] = {}
+        for key in (key for key in settings if key != "job"):
+            if not (parameter := parameters.get(key)):
+                closest = get_close_matches(key, parameters, n=1)
+                hint = f"Closest: {closest[0]}." if closest else f"Choose from: {', '.join(parameters)}."
+                raise InputError(f"No such key in the job {job}. {hint}")
+            values[key] = _convert(parameter, settings[key])
+            if values[key] and parameter.one_of and chosen.setdefault(parameter.one_of, key) != key:
+                raise InputError("It contradicts an earlier key.")
+        for key, parameter in parameters.items():
+            if parameter.required and key not in settings:
                 raise InputError(f"The job {job} needs this key.")
     except InputError as error:
         line = f", line {lines[key]}" if key in lines else ""
         raise InputError(f"{name}{line}, {key}: {error}") from None
-    return JobFile(job, settings, Arguments(**values))
+    return JobFile(command, settings, values)
 
 
 def _read_settings(path: str, name: str) -> tuple[dict[str, str | list[str]], dict[str, int]]:
@@ -119,51 +118,32 @@ def _is_text(node: yaml.Node) -> bool:
     return isinstance(node, yaml.ScalarNode) and bool(node.value)
 
 
-def _parser_of(job: str) -> argparse.ArgumentParser:
-    parser = build_parser()
-    for word in job.split():
-        (commands,) = (action for action in parser._actions if isinstance(action, argparse._SubParsersAction))
-        parser = commands.choices[word]
-    if job not in ("index", "reindex"):
-        add_workers(parser)
-    return parser
+def _is_location(parameter: Parameter) -> bool:
+    return parameter.type is Path or parameter.input in (Input.LOCATION, Input.FILES)
 
 
-def _key(action: argparse.Action) -> str:
-    return action.option_strings[-1].lstrip("-").replace("-", "_") if action.option_strings else action.dest
-
-
-def _convert(action: argparse.Action, value: str | list[str]) -> object:
-    if action.nargs == "+" or isinstance(action.default, list):
-        return [_convert_one(action, text) for text in _as_list(value)]
+def _convert(parameter: Parameter, value: str | list[str]) -> object:
+    if parameter.repeats:
+        return [_convert_one(parameter, text) for text in _as_list(value)]
     if isinstance(value, list):
         raise InputError("It takes one value, not a list.")
-    if action.nargs == 0:
-        if value.lower() not in ("true", "false"):
-            raise InputError("It takes true or false.")
-        return action.const if value.lower() == "true" else action.default
-    return _convert_one(action, value)
+    return _convert_one(parameter, value)
 
 
-def _convert_one(action: argparse.Action, text: str) -> object:
-    key, choices = action.dest, action.choices or _NAMES.get(action.dest)
-    if key in _LOCATIONS or "://" in text:
+def _convert_one(parameter: Parameter, text: str) -> object:
+    key, names = parameter.name, _NAMES.get(parameter.name)
+    if _is_location(parameter) or "://" in text:
         open_store(text)
     # A job's working directory is on another machine, and may be a copy that goes when the job does.
-    if key in _LOCATIONS and not text.startswith(("/", "s3://")):
+    if _is_location(parameter) and not text.startswith(("/", "s3://")):
         raise InputError(f'"{text}" must be an absolute path or an s3:// prefix.')
-    if text.startswith("s3://") and action.type in (Path, local_path):
+    if text.startswith("s3://") and parameter.type is Path:
         raise InputError("It must be a path that every node mounts, not an s3:// prefix.")
     if key == "layout":
         Layout.parse(text)
-    if choices and text not in choices and not (key == "saliency" and text.startswith("/")):
-        raise unknown("value", text, choices)
-    try:
-        return action.type(text) if callable(action.type) else text
-    except argparse.ArgumentTypeError as error:
-        raise InputError(f"{error}.") from None
-    except ValueError:
-        raise InputError(f'"{text}" is not a {"whole " * (action.type is int)}number.') from None
+    if names and text not in names and not (key == "saliency" and text.startswith("/")):
+        raise unknown("value", text, names)
+    return parameter.parse(text)
 
 
 def _as_list(value: str | list[str]) -> list[str]:

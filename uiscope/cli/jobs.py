@@ -4,64 +4,61 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import Arguments, Commands, add_command, add_ray_address, say
-from uiscope.cli.indexes import workers_of
+from uiscope.cli.command import JSON, RAY_ADDRESS, WORKERS, Command, Result
+from uiscope.cli.printing import say
+from uiscope.parameters import Parameter, argument, switch
 
 if TYPE_CHECKING:
     from uiscope.pipelines.submission import Submission
 
-_FILE_HELP = "a YAML file: `job: reindex` and that command's arguments; - is stdin"
+_FILE = argument("file", "a YAML file: `job: reindex` and that command's arguments; - is stdin", "FILE")
 
 
 @dataclass(frozen=True)
-class Checked:
+class ValidJob:
+    """The answer of `job --check`."""
+
     job: str
 
 
-def register(commands: Commands) -> None:
-    job = add_command(commands, "job", "Run a job file from this machine.", _job, _show_checked)
-    job.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    job.add_argument("--check", action="store_true", help="only validate the file")
-    add_ray_address(job)
+def _job(file: str, check: bool, ray_address: str | None = None) -> ValidJob | Result:
+    from uiscope.cli.job_file import RAY_JOBS, read_job_file
+    from uiscope.pipelines.workers import Workers, ready_cluster
 
-    summary = "Send a job file to a Ray cluster, follow its log, and exit as it does."
-    submit = add_command(commands, "submit", summary, _submit, _show_submission)
-    submit.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    submit.add_argument(
-        "--address",
-        metavar="URL",
-        help="the Jobs API (default: $RAY_API_SERVER_ADDRESS, else this machine's)",
-    )
-    submit.add_argument("--no-wait", action="store_true", help="return once the cluster has the job")
+    job = read_job_file(file)
+    if check:
+        return ValidJob(job.command.name)
+    workers = Workers(**{it.name: job.values.get(it.name, it.default) for it in WORKERS})
+    ready = ready_cluster(ray_address, workers, job.read, job.written)
+    with ready if job.command.name in RAY_JOBS else nullcontext():
+        return job.command.call(job.values | {"ray_address": ray_address})
 
 
-def _job(arguments: Arguments) -> object:
-    from uiscope.cli.job_file import read_job_file
-    from uiscope.pipelines.workers import ready_cluster
-
-    file = read_job_file(arguments.file)
-    if arguments.check:
-        return Checked(file.job)
-    own = file.arguments
-    own.ray_address, arguments.show = arguments.ray_address, own.show
-    # These two wait for workers themselves, and only once they have found work.
-    ready = ready_cluster(own.ray_address, workers_of(own), file.read, file.written)
-    with nullcontext() if file.job in ("index", "reindex") else ready:
-        return own.run(own)
-
-
-def _show_checked(checked: object) -> None:
-    assert isinstance(checked, Checked)
-    say(f"The file is a valid {checked.job} job.")
-
-
-def _submit(arguments: Arguments) -> "Submission":
+def _submit(file: str, no_wait: bool, json: bool, address: str | None = None) -> "Submission":
     from uiscope.cli.job_file import read_job_file
     from uiscope.pipelines.submission import submit
 
-    settings = read_job_file(arguments.file).settings
-    return submit(settings, arguments.address, wait=not arguments.no_wait, as_json=arguments.json)
+    return submit(read_job_file(file).settings, address, wait=not no_wait, as_json=json)
 
 
-def _show_submission(submission: "Submission") -> None:
-    say(f"{submission.job}: {submission.status.lower()}")
+COMMANDS = [
+    Command(
+        "job",
+        "Run a job file from this machine.",
+        [_FILE, switch("check", "only validate the file"), RAY_ADDRESS],
+        _job,
+        lambda valid: say(f"The file is a valid {valid.job} job."),
+    ),
+    Command(
+        "submit",
+        "Send a job file to a Ray cluster, follow its log, and exit as it does.",
+        [
+            _FILE,
+            Parameter("address", "the Jobs API (default: $RAY_API_SERVER_ADDRESS, else local)", "URL"),
+            switch("no_wait", "return once the cluster has the job"),
+            JSON,
+        ],
+        _submit,
+        lambda submission: say(f"{submission.job}: {submission.status.lower()}"),
+    ),
+]

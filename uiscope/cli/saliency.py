@@ -2,9 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uiscope.cli.command import Arguments, Commands, add_command, local_path, print_table, printable, say
+from uiscope.cli.command import Command
+from uiscope.cli.printing import print_table, printable, say
+from uiscope.parameters import Parameter, argument
 
 if TYPE_CHECKING:
     from uiscope.queries.saliency import Comparison
@@ -12,40 +15,15 @@ if TYPE_CHECKING:
     from uiscope.saliency.summary import Quadrants
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "saliency", "Predict where people will look on screenshots.", _run, _show)
-    parser.add_argument(
-        "files", metavar="FILE", type=local_path, nargs="+", help="screenshots; two are compared"
-    )
-    parser.add_argument("--out", metavar="DIR", required=True, help="for maps, overlays and a page")
-    parser.add_argument(
-        "--model",
-        metavar="M",
-        default="default",
-        help="default, itti, gbvs, bms, or a file from `gaze train`",
-    )
-    parser.add_argument(
-        "--box",
-        metavar="NAME=X,Y,W,H[@FILE]",
-        action="append",
-        default=[],
-        help="measure a box, in pixels from the top left, on every file or on one; may be repeated",
-    )
-    parser.add_argument(
-        "--boxes",
-        metavar="CSV",
-        type=local_path,
-        help="a table of x, y, width, height, and optionally name and file",
-    )
-
-
-def _run(arguments: Arguments) -> "SaliencyReport":
+def _run(
+    files: list[Path], out: str, model: str, box: list[str], boxes: Path | None = None
+) -> "SaliencyReport":
     from uiscope.queries.saliency_boxes import gather_boxes
     from uiscope.reports.saliency import write_saliency
     from uiscope.saliency.models import resolve
 
-    boxes = gather_boxes(arguments.box, arguments.boxes, arguments.files)
-    report = write_saliency(arguments.files, arguments.out, resolve(arguments.model), boxes)
+    placed = gather_boxes(box, boxes, files)
+    report = write_saliency(files, out, resolve(model), placed)
     for rejection in report.rejected:
         print(f"uiscope: {printable(rejection.reason)}", file=sys.stderr)
     return report
@@ -106,3 +84,28 @@ def _points(change: float) -> str:
 
 def _quadrants(quadrants: "Quadrants", style: Callable[[float], str]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {style(share)}" for name, share in vars(quadrants).items())
+
+
+COMMANDS = [
+    Command(
+        "saliency",
+        "Predict where people will look on screenshots.",
+        [
+            argument("files", "screenshots; two are compared", "FILE", type=Path, repeats=True),
+            Parameter("out", "for maps, overlays and a page", "DIR", required=True),
+            Parameter(
+                "model", "default, itti, gbvs, bms, or a file from `gaze train`", "M", default="default"
+            ),
+            Parameter(
+                "box",
+                "measure a box, in pixels from the top left, on every file or on one",
+                "NAME=X,Y,W,H[@FILE]",
+                default=(),
+                repeats=True,
+            ),
+            Parameter("boxes", "a table of x, y, width, height, and optionally name and file", "CSV", Path),
+        ],
+        _run,
+        _show,
+    )
+]

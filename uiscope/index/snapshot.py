@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.encoding.recipe import Recipe
-from uiscope.errors import InputError, unknown
+from uiscope.errors import InputError, NotFound, unknown
 from uiscope.ids import SetId, fold, version_order
 from uiscope.index import derived
 from uiscope.index.distances import Distances, read_distances
@@ -87,7 +87,7 @@ class Snapshot:
                 return entry
             case []:
                 choices = self._by_app.get(fold(name.partition("/")[0]), self.sets)
-                raise unknown("set", name, (str(entry.id) for entry in choices), "this index")
+                raise NotFound(unknown("set", name, (str(entry.id) for entry in choices), "this index"))
             case several:
                 choices_text = ", ".join(str(entry.id) for entry in several)
                 raise InputError(f'"{name}" is on more than one platform. Choose from: {choices_text}.')
@@ -95,12 +95,19 @@ class Snapshot:
     def screens(self, entry: SetEntry) -> list[Screen]:
         return self._screens(entry.id)
 
+    def screen_names(self, entry: SetEntry) -> list[str]:
+        return [screen.name for screen in self.screens(entry)]
+
     def screens_of(self, entries: Sequence[SetEntry]) -> dict[SetId, list[Screen]]:
         return read_screens(self.store, entries)
 
     def embeddings(self, entry: SetEntry) -> Vectors:
         """One set's raw embeddings, read-only, without loading the rest of the index."""
         return self._embeddings(entry.id)
+
+    def set_vectors(self, entry: SetEntry) -> Vectors:
+        """One set's projected vectors."""
+        return self.recipe.project(self.embeddings(entry))
 
     def set_of(self, row: int) -> SetEntry:
         """The set that a row of `vectors` belongs to."""

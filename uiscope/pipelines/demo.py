@@ -28,7 +28,7 @@ class Demo:
 
 
 def run_demo(
-    source: str | None, out: Path, recipe: str | None = None, ray_address: str | None = None
+    out: Path, source: str | None = None, recipe: str | None = None, ray_address: str | None = None
 ) -> Demo:
     """Index `source`, or a drawn catalogue, under `out`, and write `out/index.html`.
 

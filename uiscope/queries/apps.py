@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 from uiscope.catalogue.listing import Rejected
-from uiscope.errors import InputError
 from uiscope.index.distances import Distances, Indices
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.emphasis import Emphasis
+from uiscope.parameters import about
+from uiscope.queries.emphasis import Emphasis, Flow, Focus, Ignore, Only
 from uiscope.queries.filters import matching_sets
-from uiscope.queries.subject import Subject
+from uiscope.queries.question import Count, Exact, Where, question
+from uiscope.queries.subject import QuerySet, Subject
 from uiscope.transport.outlines import guess_distances
 
 _MOST_COSTS_SCANNED = 40_000_000  # Pairs of screens, which take about 70 ms to bound.
@@ -45,25 +47,26 @@ class _Found:
     exact: bool = True
 
 
+@question("apps", "Find the apps most like a set.", route="/apps/similar", has_view=True)
 def similar_apps(
     snapshot: Snapshot,
-    query: Subject,
-    k: int = 10,
-    all_sets: bool = False,
-    where: Sequence[str] = (),
-    emphasis: Emphasis = Emphasis(),
-    flow: bool = False,
-    exact: bool = False,
+    set: QuerySet,
+    k: Count = 10,
+    all_sets: Annotated[bool, about("rank every set, not one row for each other app")] = False,
+    where: Where = (),
+    focus: Focus = (),
+    ignore: Ignore = (),
+    only: Only = (),
+    flow: Flow = False,
+    exact: Exact = False,
 ) -> SimilarApps:
-    """The `k` other apps nearest to `query` by optimal transport, each by the nearest of its newest versions.
+    """The `k` other apps nearest to `set` by optimal transport, each by the nearest of its newest versions.
 
     `all_sets` ranks every set but the query instead. With `flow`, the query is matched into the best part
     of each set. `where` filters first, so the newest version is the newest that passes. Unless `exact`, a
     search of very many sets solves only a shortlist of them.
     """
-    if k < 1:
-        raise InputError(f"k must be 1 or more, not {k}.")
-    weights = emphasis.weights(query)
+    query, weights = set, Emphasis(focus, ignore, only).weights(set)
     candidates = _candidates(snapshot, query, all_sets, where)
     k = min(k, max(1, len(candidates)))
     groups = candidates if all_sets else snapshot.lineage.apps[candidates]

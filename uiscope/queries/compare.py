@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from uiscope.catalogue.listing import Rejected
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.emphasis import Emphasis
-from uiscope.queries.subject import Subject
+from uiscope.queries.emphasis import Emphasis, Flow, Focus, Ignore, Only
+from uiscope.queries.question import question
+from uiscope.queries.subject import OtherSet, QuerySet
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,20 @@ class Comparison:
     rejected: list[Rejected]
 
 
+@question("compare", "Show which screens of two sets match.", route="/compare", has_view=True)
 def compare(
-    snapshot: Snapshot, a: Subject, b: Subject, emphasis: Emphasis = Emphasis(), flow: bool = False
+    snapshot: Snapshot,
+    a: QuerySet,
+    b: OtherSet,
+    focus: Focus = (),
+    ignore: Ignore = (),
+    only: Only = (),
+    flow: Flow = False,
 ) -> Comparison:
-    """`emphasis` weighs the screens of `a`. With `flow`, `a` is matched into the best part of `b`."""
+    """The optimal transport plan from `a`, whose screens `focus`, `ignore` and `only` weigh, to `b`."""
     from uiscope.transport.plans import optimal_plan
 
-    plan = optimal_plan(a.vectors, b.vectors, emphasis.weights(a), flow)
+    plan = optimal_plan(a.vectors, b.vectors, Emphasis(focus, ignore, only).weights(a), flow)
     matches = [
         Match(a.screens[row], b.screens[column], float(mass), float(cost))
         for row, column, mass, cost in zip(plan.rows, plan.columns, plan.mass, plan.cost, strict=True)

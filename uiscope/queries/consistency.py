@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,10 @@ from uiscope.consistency.verdict import FEWEST_SCREENS, Judge, Verdict
 from uiscope.errors import InputError
 from uiscope.fanout import on_threads
 from uiscope.index.snapshot import Snapshot
+from uiscope.parameters import Input, about
 from uiscope.queries.peers import Standing, other_apps, standing
-from uiscope.queries.subject import Subject
+from uiscope.queries.question import question
+from uiscope.queries.subject import QuerySet, Subject
 
 GATE_REFUSED = 3
 _NEAREST_SHOWN = 3
@@ -125,46 +128,52 @@ class Consistency:
         return {"refused": GATE_REFUSED, "undecided": InputError.exit_code}.get(self.gate or "", 0)
 
 
+@question(
+    "consistency",
+    "Measure a set's design consistency, and judge drafts.",
+    route="/consistency",
+    has_view=True,
+)
 def consistency(
     snapshot: Snapshot,
-    subject: Subject,
-    drafts: Subject | None = None,
-    replaces: str | None = None,
-    gate: bool = False,
+    set: QuerySet,
+    draft: Annotated[
+        Subject | None, about("a new screen to judge, or a folder of them", "FILE", input=Input.FILES)
+    ] = None,
+    replace: Annotated[str | None, about("each draft would take this screen's place", "SCREEN")] = None,
+    gate: Annotated[bool, about("say whether all drafts fit; the command exits 3 if not")] = False,
 ) -> Consistency:
-    """The subject's L_u and each screen's effect on it, and each draft's effect and verdict.
+    """The set's L_u and each screen's effect on it, and each draft's effect and verdict.
 
-    With `replaces`, each draft takes that screen's place and is judged against the others. With `gate`, the
+    With `replace`, each draft takes that screen's place and is judged against the others. With `gate`, the
     answer says whether all the drafts fit.
     """
-    if not drafts and (gate or replaces is not None):
+    if not draft and (gate or replace is not None):
         raise InputError(f"There is no draft to {'gate' if gate else 'replace a screen with'}. Give one.")
-    replaced = None if replaces is None else _one_row(subject, replaces)
-    if gate and drafts and drafts.rejected:
-        raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in drafts.rejected))
-    assessed, checked, calibration = (
-        _assess(snapshot, subject, drafts, replaced) if drafts else ([], [], None)
-    )
+    replaced = None if replace is None else _one_row(set, replace)
+    if gate and draft and draft.rejected:
+        raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in draft.rejected))
+    assessed, checked, calibration = _assess(snapshot, set, draft, replaced) if draft else ([], [], None)
     outcome = "undecided" if not calibration else "passed" if all(d.fits for d in assessed) else "refused"
-    deltas = leave_one_out_deltas(subject.vectors)
-    odd = outliers(subject.vectors, centred=snapshot.recipe.projection is not None)
-    size_free = size_free_uniformity(subject.vectors) if len(deltas) > 1 else None
+    deltas = leave_one_out_deltas(set.vectors)
+    odd = outliers(set.vectors, centred=snapshot.recipe.projection is not None)
+    size_free = size_free_uniformity(set.vectors) if len(deltas) > 1 else None
     return Consistency(
         snapshot=snapshot.number,
-        set=subject.name,
-        uniformity=uniformity(subject.vectors),
+        set=set.name,
+        uniformity=uniformity(set.vectors),
         size_free_uniformity=size_free,
-        standing=None if size_free is None else standing(snapshot, subject, size_free),
+        standing=None if size_free is None else standing(snapshot, set, size_free),
         screens=[
-            ScreenEffect(subject.screens[row], float(deltas[row]), bool(odd[row]))
+            ScreenEffect(set.screens[row], float(deltas[row]), bool(odd[row]))
             for row in deltas.argsort(kind="stable")
         ],
-        replaces=None if replaced is None else subject.screens[replaced],
+        replaces=None if replaced is None else set.screens[replaced],
         drafts=assessed,
         checked=checked,
         calibration=calibration,
         gate=outcome if gate else None,
-        rejected=[*subject.rejected, *(drafts.rejected if drafts else [])],
+        rejected=[*set.rejected, *(draft.rejected if draft else [])],
     )
 
 

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import ceil, floor
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from uiscope.catalogue.listing import Rejected
 from uiscope.consistency.uniformity import size_free_uniformity, uniformity
-from uiscope.errors import InputError
 from uiscope.imaging.changes import Changes, Region, find_changes
 from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
+from uiscope.parameters import about
 from uiscope.queries.names import Pair, pair_namesakes
 from uiscope.queries.pairing import pair_by_content, pair_last_namesakes, unpaired
-from uiscope.queries.subject import Subject
+from uiscope.queries.question import question
+from uiscope.queries.subject import OtherSet, QuerySet, Subject
 from uiscope.queries.unreadable import set_aside, unreadable_pictures
 from uiscope.saliency.framing import Density
 from uiscope.saliency.summary import Shift, shift, unpack
@@ -94,15 +95,20 @@ class Diff:
     rejected: list[Rejected]
 
 
+@question("diff", "List the screens added, removed and changed.", route="/diff", has_view=True)
 def diff(
-    snapshot: Snapshot, a: Subject, b: Subject, with_status_bar: bool = False, pair: PairBy | None = None
+    snapshot: Snapshot,
+    a: OtherSet,
+    b: QuerySet,
+    with_status_bar: Annotated[bool, about("count changes in the status bar and home indicator too")] = False,
+    pair: Annotated[
+        PairBy | None, about("pair screens in this way only", "name|content", choices=get_args(PairBy))
+    ] = None,
 ) -> Diff:
     """Pair the screens, and let the pixels say which pairs changed.
 
     Screens pair by descriptive name and then by content, unless `pair` insists on one of the two.
     """
-    if pair not in (None, *get_args(PairBy)):
-        raise InputError(f'Screens pair by "name" or by "content", not by "{pair}".')
     old, new = _thumbnails(snapshot, a, b)
     notes = []
     if not (old and new):

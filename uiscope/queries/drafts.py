@@ -1,4 +1,4 @@
-"""Drafts from a user's disk."""
+"""Screenshots that a user names one by one, such as drafts."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,10 +11,8 @@ from uiscope.storage.store import Location, open_store
 from uiscope.transport.sets import check_size
 
 
-def load_drafts(
-    snapshot: Snapshot, paths: Sequence[Location], reference: Subject, platform: str | None = None
-) -> Subject | None:
-    """The named files and all in the named folders, for the reference's platform unless given another.
+def load_files(snapshot: Snapshot, paths: Sequence[Location], platform: str | None = None) -> Subject | None:
+    """The named files and all in the named folders, or None if no path is given.
 
     A bad file is an error, so that no gate passes a draft unseen.
     """
@@ -22,7 +20,7 @@ def load_drafts(
     if not files:
         return None
     check_size(len(files))
-    return files_subject(snapshot, files, platform or reference.platform)
+    return files_subject(snapshot, files, platform)
 
 
 def _files(path: Location) -> list[Location]:
@@ -31,5 +29,5 @@ def _files(path: Location) -> list[Location]:
         return [path]
     keys = sorted(file.key for file in visible_files(open_store(folder)))
     if not keys:
-        raise InputError(f"There are no drafts in {path}.")
+        raise InputError(f"There are no screenshots in {path}.")
     return [Path(path) / key for key in keys]

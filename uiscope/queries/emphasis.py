@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.errors import InputError
+from uiscope.parameters import about
 from uiscope.queries.subject import Subject
 
 _FOCUS_FACTOR = 4.0
+
+Focus = Annotated[Sequence[str], about("count these screens more: a name or glob", "SCREEN[=WEIGHT]")]
+Ignore = Annotated[Sequence[str], about("leave these screens out", "SCREEN")]
+Only = Annotated[Sequence[str], about("leave all other screens out", "SCREEN")]
+Flow = Annotated[bool, about("match the query into the best part of the other set")]
 
 
 @dataclass(frozen=True)

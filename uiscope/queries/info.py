@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from uiscope.index.snapshot import Snapshot
+from uiscope.queries.question import question
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Info:
     excluded: list[str]
 
 
+@question("info", "Show what an index holds.", route="/info")
 def info(snapshot: Snapshot) -> Info:
     manifest, sets = snapshot.manifest, snapshot.sets
     return Info(

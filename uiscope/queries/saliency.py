@@ -1,15 +1,20 @@
 """Where will people look on this screen, how much does this button get, and which design does better?"""
 
 import math
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 from uiscope.errors import InputError
-from uiscope.imaging.decode import Pixels
+from uiscope.imaging.decode import Pixels, decode_file
 from uiscope.saliency.framing import Density
-from uiscope.saliency.models import ModelSpec, Predictor, shrink
+from uiscope.saliency.models import ModelSpec, Predictor, load, resolve, shrink
 from uiscope.saliency.summary import Shift, Summary, grid, resample, share_within, shift, summarize
+from uiscope.storage.store import Location
 
 _SMOOTH_CELLS = 120_000
 
@@ -99,6 +104,33 @@ def predict_attention(
     return Prediction(
         density, Attention(**vars(summarize(density)), width=width, height=height, boxes=measured)
     )
+
+
+class AttentionModel:
+    """A saliency model, loaded and ready to predict where people will look.
+
+    >>> AttentionModel().predict("home.png", {"Buy": (60, 1900, 960, 140)}).attention.boxes[0].lift
+
+    Args:
+        name: default, itti, gbvs, bms, or the path of a checkpoint from `gaze train`.
+    """
+
+    def __init__(self, name: Location = "default") -> None:
+        self._spec = resolve(os.fspath(name))
+        self._predictor = load(self._spec)
+
+    def predict(
+        self, image: Location | Pixels, boxes: Mapping[str, tuple[float, float, float, float]] | None = None
+    ) -> Prediction:
+        """The attention map of one screen, and its figures.
+
+        Args:
+            image: A screenshot's path, or (h, w, 3) uint8 sRGB pixels.
+            boxes: Rectangles to measure, by name: x, y, width and height in pixels.
+        """
+        pixels = image if isinstance(image, np.ndarray) else decode_file(Path(image).expanduser())
+        named = [Box(name, *edges) for name, edges in (boxes or {}).items()]
+        return predict_attention(pixels, self._spec, self._predictor, named)
 
 
 def compare_designs(before: Prediction, after: Prediction) -> Comparison:

@@ -3,25 +3,26 @@
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uiscope.encoding.prompts import Prompts, label_embeddings
-from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.vectors import unit
 from uiscope.errors import InputError
 from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
+from uiscope.parameters import Input, about
 from uiscope.queries.filters import matching_sets
+from uiscope.queries.question import Count, Exact, Where, question
 from uiscope.queries.ranking import is_too_many, ranked, scanned, shortlisted, spans_of
-from uiscope.queries.subject import Subject
+from uiscope.queries.subject import Subject, indexed_subject
 from uiscope.transport.sets import Vectors
 
 MOST_TERMS = 64
-_AS_WRITTEN = Prompts(("{}",))
 _NEGATIVE_WEIGHT = 0.75
 _SAMPLED_ROWS = 256
 # Near-duplicates are this much closer than two screens of the index usually are, whatever the recipe.
@@ -78,17 +79,14 @@ class _Group:
     folded: list[int] = field(default_factory=list)
 
 
-def text_terms(recipe: Recipe, texts: Sequence[str], negative: bool = False) -> list[Term]:
-    """Embed words in this process. Only those that this machine has not embedded before load the model."""
+def text_terms(texts: Sequence[str], embed: Callable[[Sequence[str]], Vectors]) -> list[Term]:
+    """A term for each of `texts`. `embed` is the recipe's text model."""
     if not all(text.strip() for text in texts):
         raise InputError("The text to search for is empty.")
-    embeddings = label_embeddings(recipe, texts, _AS_WRITTEN) if texts else ()
-    return [Term(text, row, True, negative) for text, row in zip(texts, embeddings, strict=True)]
+    return [Term(text, row, True) for text, row in zip(texts, embed(texts) if texts else (), strict=True)]
 
 
-def screen_terms(
-    snapshot: Snapshot, subject: Subject, pattern: str | None = None, negative: bool = False
-) -> list[Term]:
+def _screen_terms(snapshot: Snapshot, subject: Subject, pattern: str | None = None) -> list[Term]:
     """A term for each of the subject's screens, or for those that a name or glob picks."""
     entry = subject.entry
 
@@ -96,12 +94,50 @@ def screen_terms(
         return Term(
             label=f"{entry.id}/{subject.screens[row]}" if entry else subject.screens[row],
             embedding=subject.embeddings[row],
-            negative=negative,
             row=int(snapshot.offsets[snapshot.position[entry.id]]) + row if entry else None,
             thumbnail=lambda: subject.thumbnails([row])[0],
         )
 
     return list(map(term, range(len(subject.screens)) if pattern is None else subject.rows(pattern)))
+
+
+def search_terms(
+    snapshot: Snapshot,
+    text: Sequence[Term],
+    image: Subject | None,
+    screen: Sequence[tuple[str, str]],
+    negative: bool = False,
+) -> list[Term]:
+    """The terms for some words, new screenshots, and indexed screens by set and name or glob."""
+    terms = _screen_terms(snapshot, image) if image else []
+    for name, pattern in screen:
+        terms += _screen_terms(snapshot, indexed_subject(snapshot, snapshot.resolve(name)), pattern)
+    return [replace(term, negative=negative) for term in (*terms, *text)]
+
+
+_WORDS = partial(about, metavar="WORDS", most=16, input=Input.WORDS)
+_IMAGES = partial(about, metavar="FILE", input=Input.FILES)
+_INDEXED = partial(about, metavar="SET NAME", input=Input.SCREENS)
+
+
+@question("screens", "Find screens by picture or words.", route="/screens/similar", has_view=True)
+def find_screens(
+    snapshot: Snapshot,
+    text: Annotated[Sequence[Term], _WORDS("a description to look for")] = (),
+    image: Annotated[Subject | None, _IMAGES("a screenshot to look for")] = None,
+    screen: Annotated[Sequence[tuple[str, str]], _INDEXED("an indexed screen to look for")] = (),
+    not_text: Annotated[Sequence[Term], _WORDS("a description to steer away from")] = (),
+    not_image: Annotated[Subject | None, _IMAGES("a screenshot to steer away from")] = None,
+    not_screen: Annotated[Sequence[tuple[str, str]], _INDEXED("an indexed screen to steer away from")] = (),
+    k: Count = 10,
+    where: Where = (),
+    fold: Annotated[bool, about("list each group of near-duplicates once")] = True,
+    exact: Exact = False,
+) -> ScreenSearch:
+    """`search_screens`, for any mix of words, screenshots and indexed screens."""
+    like = search_terms(snapshot, text, image, screen)
+    unlike = search_terms(snapshot, not_text, not_image, not_screen, negative=True)
+    return search_screens(snapshot, like + unlike, k, where, fold, exact)
 
 
 def search_screens(
@@ -117,8 +153,6 @@ def search_screens(
     Pictures alone are compared as projected vectors. Any text moves the search to the raw embeddings.
     Unless `exact`, a search of very many screens ranks only a shortlist of them.
     """
-    if k < 1:
-        raise InputError(f"k must be 1 or more, not {k}.")
     if all(term.negative for term in terms):
         raise InputError("Give something to search for: a text, an image or an indexed screen.")
     if len(terms) > MOST_TERMS:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from uiscope.catalogue.listing import Rejected, visible_files
 from uiscope.catalogue.names import with_utf8_names
@@ -19,6 +19,7 @@ from uiscope.ids import UNKNOWN_PLATFORM, fold
 from uiscope.index.manifest import SetEntry
 from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
+from uiscope.parameters import Input, about
 from uiscope.storage.store import Listed, Location, Store, open_store
 from uiscope.transport.sets import Vectors, check_size
 
@@ -65,6 +66,11 @@ class Subject:
         return rows
 
 
+_SET_HELP = "app, app/platform or app/platform/version, for the newest; or new screenshots"
+QuerySet = Annotated[Subject, about(_SET_HELP, "SET", input=Input.SET_OR_UPLOAD)]
+OtherSet = Annotated[Subject, about(_SET_HELP, "SET", input=Input.SET)]
+
+
 def load_subject(snapshot: Snapshot, query: Location, platform: str | None = None) -> Subject:
     """The set that `query` names; else, or if it is a `Path`, the screenshots in that folder or file."""
     name = os.fspath(query)
@@ -87,14 +93,14 @@ def load_subject(snapshot: Snapshot, query: Location, platform: str | None = Non
 
 
 def indexed_subject(snapshot: Snapshot, entry: SetEntry) -> Subject:
-    screens, embeddings = snapshot.screens(entry), snapshot.embeddings(entry)
+    """The screens of one set of the index."""
     return Subject(
         name=str(entry.id),
         platform=entry.id.platform,
-        screens=[screen.name for screen in screens],
-        embeddings=embeddings,
-        vectors=snapshot.recipe.project(embeddings),
-        thumbnails=lambda rows: snapshot.thumbnails([screens[row] for row in rows]),
+        screens=snapshot.screen_names(entry),
+        embeddings=snapshot.embeddings(entry),
+        vectors=snapshot.set_vectors(entry),
+        thumbnails=lambda rows: snapshot.thumbnails([snapshot.screens(entry)[row] for row in rows]),
         entry=entry,
     )
 

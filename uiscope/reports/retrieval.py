@@ -78,7 +78,7 @@ def _neighbour(
     snapshot: Snapshot, query: Subject, result: SimilarSet, emphasis: Emphasis, flow: bool
 ) -> _Neighbour:
     other = indexed_subject(snapshot, snapshot.resolve(result.set))
-    comparison = compare(snapshot, query, other, emphasis, flow)
+    comparison = compare(snapshot, query, other, **vars(emphasis), flow=flow)
     shown = _distinct(comparison.matches)[:_MATCHES_IN_A_STRIP]
     return _Neighbour(result, _pairs(query, other, shown), _plan(query, other, comparison))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from uiscope.catalogue.listing import Rejected
@@ -24,12 +24,13 @@ from uiscope.service import limits
 from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
 from uiscope.service.batching import Batcher, Model, node_cores
 from uiscope.service.messages import File, Reply, returning_errors
-from uiscope.service.questions import Question
 
 _BOX_CHARACTERS = 200
 
 
-class SaliencyQuestion(Question):
+class SaliencyQuestion(BaseModel, extra="forbid"):
+    """The parameters of `/v1/saliency`, which returns its pictures where the command writes files."""
+
     # The command line also takes a checkpoint's path here, which a request must not.
     model: Literal["default", "itti", "gbvs", "bms"] = "default"
     box: list[Annotated[str, Field(max_length=_BOX_CHARACTERS)]] = Field(

@@ -1,8 +1,10 @@
 """The replica that holds the recipe's model: it embeds uploads and words, and classifies."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +13,12 @@ from uiscope.encoding.preprocess import shrink
 from uiscope.encoding.prompts import CATEGORIES, label_embeddings, text_encoder
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.samples import sample_screens
-from uiscope.errors import InputError
+from uiscope.queries.screens import text_terms
 from uiscope.queries.subject import Subject, new_subject
 from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
 from uiscope.service.batching import Batcher, Model, node_cores
 from uiscope.service.following import Follower, Served, Standing
 from uiscope.service.messages import Embedded, File, Reply, answer, returning_errors
-from uiscope.service.questions import Question, WithUploads
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,13 @@ class Encoder:
         return self._follower.standing()
 
     @returning_errors
-    async def embed_screens(self, question: WithUploads, files: Sequence[File]) -> Embedded:
-        """Files are decoded before they join a batch, so a bad one never meets another request's."""
+    async def embed_screens(self, files: Sequence[File], platform: str, like_set: str) -> Embedded:
+        """Files are decoded before they join a batch, so a bad one never meets another request's.
+
+        Without a `platform`, they have that of the set `like_set`, if one is named.
+        """
         snapshot = self._follower.snapshot
-        platform = question.platform_in(snapshot)
+        platform = platform or (like_set and snapshot.resolve(like_set).id.platform)
 
         def embed(model: Model) -> Subject:
             return new_subject(snapshot, "upload", files, platform, lambda screens: np.stack(model(screens)))
@@ -55,16 +59,14 @@ class Encoder:
     @returning_errors
     async def embed_texts(self, texts: Sequence[str]) -> Embedded:
         """Unlike the command line's, these are not cached on disk, where they would push labels out."""
-        if not all(text.strip() for text in texts):
-            raise InputError("The text to search for is empty.")
         snapshot = self._follower.snapshot
-        rows, batches = await self._texts.call(lambda model: model(texts), self._towers_of(snapshot).texts)
-        return Embedded(np.stack(rows), snapshot.recipe.digest, batches)
+        terms, batches = await self._texts.call(partial(text_terms, texts), self._towers_of(snapshot).texts)
+        return Embedded(terms, snapshot.recipe.digest, batches)
 
     @returning_errors
-    async def ask(self, question: Question, *embedded: Embedded | None) -> Reply:
+    async def ask(self, command: str, given: Mapping[str, Any]) -> Reply:
         """For questions that need the model throughout."""
-        return await asyncio.to_thread(answer, self._follower, question, embedded)
+        return await asyncio.to_thread(answer, self._follower, command, given)
 
     def _towers_of(self, snapshot: Served) -> _Towers:
         snapshot.recipe.require_model()

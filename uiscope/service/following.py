@@ -9,13 +9,11 @@ from functools import cached_property
 from itertools import count
 from typing import Any, cast
 
-from uiscope.errors import InputError
 from uiscope.index.manifest import Manifest, SetEntry, latest_number, read_manifest, require_latest
 from uiscope.index.screens import read_names
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.subject import Subject
-from uiscope.service.limits import NotFound
 from uiscope.storage.store import StorageFault, Store, open_store
+from uiscope.transport.sets import Vectors
 
 STORAGE_DOWN = "The index's storage is down, and this answer needs it."
 _POLL_SECONDS = 1.0
@@ -30,35 +28,24 @@ class Served(Snapshot):
     """A snapshot whose names and vectors are at hand, so that only pictures need its store."""
 
     @cached_property
-    def screen_names(self) -> list[str]:
+    def _names(self) -> list[str]:
         """One for each row of `vectors`."""
         return read_names(self.store, self.sets)
 
     def load(self) -> None:
-        _ = self.screen_names, self.raw_embeddings, self.vectors
+        _ = self._names, self.raw_embeddings, self.vectors
 
     def names_of(self, rows: Sequence[int]) -> list[str]:
-        return [self.screen_names[row] for row in rows]
+        return [self._names[row] for row in rows]
 
-    def resolve(self, name: str) -> SetEntry:
-        try:
-            return super().resolve(name)
-        except InputError as error:
-            raise (error if self.find(name) else NotFound(str(error))) from None
+    def screen_names(self, entry: SetEntry) -> list[str]:
+        return self._names[self.rows(entry)]
 
-    def subject(self, name: str) -> Subject:
-        """The set called `name`. Unlike the command line's names, this one is never a path."""
-        entry = self.resolve(name)
-        rows = self.rows(entry)
-        return Subject(
-            name=str(entry.id),
-            platform=entry.id.platform,
-            screens=self.screen_names[rows],
-            embeddings=self.raw_embeddings.vectors[rows],
-            vectors=self.vectors.vectors[rows],
-            thumbnails=lambda chosen: self.thumbnails([self.screens(entry)[row] for row in chosen]),
-            entry=entry,
-        )
+    def embeddings(self, entry: SetEntry) -> Vectors:
+        return self.raw_embeddings.vectors[self.rows(entry)]
+
+    def set_vectors(self, entry: SetEntry) -> Vectors:
+        return self.vectors.vectors[self.rows(entry)]
 
 
 @dataclass(frozen=True)

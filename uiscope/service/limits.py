@@ -1,6 +1,6 @@
 """What one request may ask for, and the refusals that have an HTTP status of their own."""
 
-from uiscope.errors import Failure, InputError, UiscopeError
+from uiscope.errors import Failure, InputError, NotFound, UiscopeError
 from uiscope.storage.store import StorageFault
 
 BODY_BYTES = 64 * 2**20
@@ -9,9 +9,6 @@ SALIENCY_FILES = 8
 PIXELS_PER_FILE = 40_000_000
 PIXELS_PER_FIELD = 320_000_000
 RESULTS = 200
-COVERS = 12
-TEXTS = 16
-LABELS = 32
 BOXES = 32
 REPEATS = 128
 CHARACTERS = 1000
@@ -20,10 +17,6 @@ UPLOAD_MEMORY = 512 * 2**20
 """For all the uploads that one ingress has in hand, with the pixels that they decode to."""
 ANSWER_SECONDS = 60
 RETRY_SECONDS = 1
-
-
-class NotFound(InputError):
-    """The index has no such set or picture."""
 
 
 class Busy(Failure):

@@ -1,6 +1,6 @@
 """What passes between the deployments."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec
@@ -8,6 +8,9 @@ from typing import Any, ParamSpec
 from pydantic_core import to_json
 
 from uiscope.errors import UiscopeError
+from uiscope.parameters import Input, Parameter
+from uiscope.queries.question import find_question
+from uiscope.queries.subject import indexed_subject
 from uiscope.service.following import Follower, Served
 from uiscope.service.limits import Busy
 
@@ -26,17 +29,18 @@ class Reply:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A `Subject` or text embeddings, with the digest of the recipe that made them."""
+    """A `Subject` of uploads or the terms of some words, with the digest of the recipe that made them."""
 
     value: Any
     recipe: str
     batches: Sequence[int]
 
 
-def answer(follower: Follower, question: Any, embedded: Sequence[Embedded | None]) -> Reply:
-    """`question.answer` on one snapshot, with the values of `embedded` as its further arguments."""
-    snapshot = follower.snapshot
-    result = question.answer(snapshot, *(_value(snapshot, part) for part in embedded))
+def answer(follower: Follower, command: str, given: Mapping[str, Any]) -> Reply:
+    """A question's answer from one snapshot. In `given`, uploads and words come `Embedded`."""
+    snapshot, question = follower.snapshot, find_question(command)
+    arguments = {it.name: _load(snapshot, it, given.get(it.name, it.default)) for it in question.parameters}
+    result = question.ask(snapshot, arguments)
     return Reply(result if isinstance(result, bytes) else to_json(result), snapshot.number)
 
 
@@ -55,7 +59,11 @@ def returning_errors(
     return guarded
 
 
-def _value(snapshot: Served, embedded: Embedded | None) -> Any:
-    if embedded and embedded.recipe != snapshot.recipe.digest:
-        raise Busy("The index was built again with another recipe, which is still loading.")
-    return embedded and embedded.value
+def _load(snapshot: Served, parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, Embedded):
+        if value.recipe != snapshot.recipe.digest:
+            raise Busy("The index was built again with another recipe, which is still loading.")
+        return value.value
+    if value is not None and parameter.input in (Input.SET, Input.SET_OR_UPLOAD):  # Never read as a path.
+        return indexed_subject(snapshot, snapshot.resolve(value))
+    return value

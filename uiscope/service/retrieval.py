@@ -1,13 +1,18 @@
 """The replica that answers from the index. It loads no model."""
 
 import asyncio
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
+from uiscope.queries.apps import similar_apps
+from uiscope.queries.compare import compare
+from uiscope.queries.question import declared_questions, find_question
 from uiscope.queries.ranking import is_too_many
+from uiscope.queries.subject import indexed_subject
 from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
 from uiscope.service.following import STORAGE_DOWN, Follower, Served, Standing
-from uiscope.service.messages import Embedded, Reply, answer, returning_errors
-from uiscope.service.questions import AppsQuestion, CompareQuestion, Question
+from uiscope.service.messages import Reply, answer, returning_errors
 from uiscope.storage.store import StorageFault
 
 _THREADS = 64  # Far more than requests run at once, so that abandoned reads leave enough.
@@ -18,6 +23,8 @@ class Retrieval:
     def __init__(self, index: str) -> None:
         listen_on_node_address()
         give_way_to_the_ingress()
+        for command in declared_questions():  # So that no request waits for an import.
+            find_question(command)
         self._threads = ThreadPoolExecutor(_THREADS)
         self._follower = Follower(index, _warm_up)
         self._follower.start()
@@ -26,8 +33,8 @@ class Retrieval:
         return self._follower.standing()
 
     @returning_errors
-    async def ask(self, question: Question, *embedded: Embedded | None) -> Reply:
-        reply = asyncio.wrap_future(self._threads.submit(answer, self._follower, question, embedded))
+    async def ask(self, command: str, given: Mapping[str, Any]) -> Reply:
+        reply = asyncio.wrap_future(self._threads.submit(answer, self._follower, command, given))
         # A read that began before the store was known to hang would hold this replica's slot for minutes.
         while not (await asyncio.wait([reply], timeout=_PATIENCE_SECONDS))[0]:
             if self._follower.storage_down():
@@ -42,6 +49,6 @@ def _warm_up(snapshot: Served) -> None:
     if is_too_many(snapshot.manifest.screens, snapshot.recipe.dim):
         _ = snapshot.shortlist, snapshot.raw_shortlist
     if snapshot.sets:
-        name = str(min(snapshot.sets, key=lambda entry: entry.screens).id)
-        AppsQuestion(set=name, all_sets=True, flow=True).answer(snapshot)
-        CompareQuestion(a=name, b=name).answer(snapshot)
+        smallest = indexed_subject(snapshot, min(snapshot.sets, key=lambda entry: entry.screens))
+        similar_apps(snapshot, smallest, all_sets=True, flow=True)
+        compare(snapshot, smallest, smallest)

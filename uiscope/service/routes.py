@@ -1,164 +1,168 @@
-"""The routes under `/v1/`. Each passes uploads and words to the encoder, and its question to a replica."""
+"""The routes under `/v1/`, made from the questions' declarations.
+
+Each passes uploads and words to the encoder, and then its question to a replica.
+"""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from inspect import Parameter as Argument
+from inspect import Signature
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, File, Query, Request, Response, UploadFile
+from pydantic import BaseModel, Field, create_model
 
 from uiscope.errors import InputError
-from uiscope.queries.apps import SimilarApps
-from uiscope.queries.classify import Classification
-from uiscope.queries.compare import Comparison
-from uiscope.queries.consistency import Consistency
-from uiscope.queries.diff import Diff
-from uiscope.queries.info import Info
-from uiscope.queries.screens import ScreenSearch
-from uiscope.service import browsing, limits, pictures, questions
+from uiscope.parameters import PLATFORM, Input, Parameter
+from uiscope.queries.question import Question, declared_questions, find_question
+from uiscope.service import limits
 from uiscope.service.attention import SaliencyAnswer, SaliencyQuestion
 from uiscope.service.backends import Backends
 from uiscope.service.messages import Embedded, Reply
-from uiscope.service.questions import ConsistencyQuestion, Question, ScreensQuestion, WithUploads
 from uiscope.service.uploads import read_uploads
 
-Endpoint = Callable[..., Any]
-OptionalFiles = Annotated[list[UploadFile], File(default_factory=list)]
-
-_PICTURE_SECONDS = 3600
-_JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}, "description": "A JPEG"}}
+_Text = Annotated[str, Field(max_length=limits.CHARACTERS)]
+_Files = Annotated[list[UploadFile], File(default_factory=list)]
+_UPLOADED_SET = "screen"
+_CACHE_BUSTER = Parameter("v", "the snapshot's number, or other text that lets a browser keep the picture")
+_PICTURE_HEADERS = {"Cache-Control": "private, max-age=3600"}
+_JPEG = {200: {"content": {"image/jpeg": {}}, "description": "A JPEG"}}
 
 
 def build_router(backends: Backends) -> APIRouter:
-    router, ends = APIRouter(prefix="/v1"), _Endpoints(backends)
-
-    def query(path: str, summary: str, result: type, **methods: Endpoint) -> None:
-        for method, endpoint in methods.items():
+    """GET for every question, and POST too for one that takes new screenshots."""
+    router = APIRouter(prefix="/v1")
+    for question in map(find_question, declared_questions()):
+        settings: dict[str, Any] = {"response_model": question.answer_type}
+        if question.answer_type is bytes:
+            settings = {"response_class": Response, "responses": _JPEG}
+        tag = "Browsing" if " " in question.command else "Queries"
+        for method in ["GET", "POST"] if _file_fields(question) else ["GET"]:
             router.add_api_route(
-                path, endpoint, methods=[method], summary=summary, response_model=result, tags=["Queries"]
+                question.route,
+                _endpoint(backends, question, _file_fields(question) if method == "POST" else {}),
+                methods=[method],
+                name=question.command,
+                summary=question.summary,
+                tags=[tag],
+                **settings,
             )
 
-    def about_a_set(path: str, summary: str, kind: type, result: type) -> None:
-        query(path, summary, result, GET=ends.stored(kind), POST=ends.uploaded(kind))
-
-    def browse(path: str, summary: str, kind: type, result: type) -> None:
-        router.get(path, summary=summary, response_model=result, tags=["Browsing"])(ends.stored(kind))
-
-    def picture(path: str, summary: str, kind: type) -> None:
-        add = router.get(path, summary=summary, response_class=Response, responses=_JPEG, tags=["Browsing"])
-        add(ends.picture(kind))
-
-    about_a_set("/apps/similar", "The apps most like a set", questions.AppsQuestion, SimilarApps)
-    about_a_set("/compare", "Which screens of two sets match", questions.CompareQuestion, Comparison)
-    about_a_set("/classify", "Zero-shot categories of a set", questions.ClassifyQuestion, Classification)
-    about_a_set("/diff", "What changed from one set to another", questions.DiffQuestion, Diff)
-    query("/screens/similar", "Search the screens", ScreenSearch, GET=ends.search, POST=ends.search_by_upload)
-    query(
-        "/consistency",
-        "How consistent a set is, and whether drafts fit it",
-        Consistency,
-        GET=ends.stored(ConsistencyQuestion),
-        POST=ends.drafts,
+    @router.post(
+        "/saliency",
+        summary="Predict where people will look.",
+        response_model=SaliencyAnswer,
+        tags=["Queries"],
     )
-    query("/saliency", "Where people will look", SaliencyAnswer, POST=ends.saliency)
-    query("/info", "What is in the index", Info, GET=ends.stored(questions.InfoQuestion))
-    browse("/apps", "Each app's newest version on each platform", browsing.AppsPage, browsing.Cards)
-    browse("/sets", "Every version", browsing.SetsPage, browsing.Cards)
-    browse("/facets", "The values to filter by", browsing.FacetsQuestion, browsing.Facets)
-    browse("/set", "One set, with its screens and other versions", browsing.SetQuestion, browsing.SetDetail)
-    browse("/screens", "Screens by name", browsing.ScreensPage, browsing.Screens)
-    browse("/screen", "One screen's size and attention", pictures.ScreenQuestion, pictures.ScreenDetail)
-    picture("/thumbnail", "A screen's picture", pictures.ThumbnailQuestion)
-    picture("/overlay", "A screen under its attention map", pictures.OverlayQuestion)
+    async def saliency(
+        request: Request, question: Annotated[SaliencyQuestion, Query()], image: list[UploadFile]
+    ) -> Response:
+        files = await read_uploads(request, image, limits.SALIENCY_FILES)
+        return _respond(await backends.saliency.call("predict", question, files, backends.standing.snapshot))
+
     return router
 
 
-class _Endpoints:
-    """FastAPI reads each endpoint's parameters and files from its annotations."""
+def _endpoint(
+    backends: Backends, question: Question, file_fields: Mapping[Parameter, str]
+) -> Callable[..., Awaitable[Response]]:
+    async def endpoint(request: Request, query: BaseModel, **files: list[UploadFile]) -> Response:
+        given = query.model_dump(exclude_defaults=True)
+        given |= {
+            it.name: None for it in question.parameters if it.default is None and given.get(it.name) == ""
+        }
+        uploads = {parameter: files[field] for parameter, field in file_fields.items() if files[field]}
+        given |= await _embed(backends, request, question, given, uploads)
+        backend = backends.encoder if question.needs_text_model else backends.retrieval
+        reply = await backend.call("ask", question.command, given)
+        if question.answer_type is bytes:
+            # Without `v`, the address stays the same when the picture is replaced or erased.
+            return _respond(reply, "image/jpeg", _PICTURE_HEADERS if given.get("v") else {})
+        return _respond(reply)
 
-    def __init__(self, backends: Backends) -> None:
-        self._backends = backends
-
-    def stored(self, kind: Any) -> Endpoint:
-        async def by_name(question: Annotated[kind, Query()]) -> Response:
-            return await self._ask(question)
-
-        return by_name
-
-    def uploaded(self, kind: Any) -> Endpoint:
-        async def by_upload(
-            request: Request, question: Annotated[kind, Query()], screen: list[UploadFile]
-        ) -> Response:
-            return await self._ask(question, await self._embed(request, question, screen))
-
-        return by_upload
-
-    def picture(self, kind: Any) -> Endpoint:
-        async def jpeg(question: Annotated[kind, Query()]) -> Response:
-            response = _respond(await self._backends.retrieval.call("ask", question), "image/jpeg")
-            if question.v:  # Without it, the address stays the same when the picture is replaced or erased.
-                response.headers["Cache-Control"] = f"private, max-age={_PICTURE_SECONDS}"
-            return response
-
-        return jpeg
-
-    async def search(self, question: Annotated[ScreensQuestion, Query()]) -> Response:
-        return await self._ask(question, await self._embed_texts(question.texts))
-
-    async def search_by_upload(
-        self,
-        request: Request,
-        question: Annotated[ScreensQuestion, Query()],
-        image: OptionalFiles,
-        not_image: OptionalFiles,
-    ) -> Response:
-        embedded = await asyncio.gather(
-            self._embed_texts(question.texts),
-            self._embed_each(request, question, image),
-            self._embed_each(request, question, not_image),
-        )
-        return await self._ask(question, *embedded)
-
-    async def drafts(
-        self,
-        request: Request,
-        question: Annotated[ConsistencyQuestion, Query()],
-        draft: OptionalFiles,
-        screen: OptionalFiles,
-    ) -> Response:
-        embedded = await asyncio.gather(
-            self._embed(request, question, screen), self._embed_each(request, question, draft)
-        )
-        return await self._ask(question, *embedded)
-
-    async def saliency(
-        self, request: Request, question: Annotated[SaliencyQuestion, Query()], image: list[UploadFile]
-    ) -> Response:
-        files, backends = await read_uploads(request, image, limits.SALIENCY_FILES), self._backends
-        return _respond(await backends.saliency.call("predict", question, files, backends.standing.snapshot))
-
-    async def _ask(self, question: Question, *embedded: Embedded | None) -> Response:
-        needs_model = isinstance(question, questions.ClassifyQuestion)
-        backend = self._backends.encoder if needs_model else self._backends.retrieval
-        return _respond(await backend.call("ask", question, *embedded))
-
-    async def _embed(
-        self, request: Request, question: WithUploads, uploads: Sequence[UploadFile]
-    ) -> Embedded | None:
-        files = await read_uploads(request, uploads)
-        return await self._backends.encoder.call("embed_screens", question, files) if files else None
-
-    async def _embed_each(
-        self, request: Request, question: WithUploads, uploads: Sequence[UploadFile]
-    ) -> Embedded | None:
-        """For files that were chosen one by one, so that a bad one is an error."""
-        embedded = await self._embed(request, question, uploads)
-        if embedded and embedded.value.rejected:
-            raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in embedded.value.rejected))
-        return embedded
-
-    async def _embed_texts(self, texts: Sequence[str]) -> Embedded | None:
-        return await self._backends.encoder.call("embed_texts", texts) if texts else None
+    # FastAPI reads an endpoint's parameters and files from its signature.
+    kinds = {"request": Request, "query": Annotated[_query_model(question), Query()]}
+    kinds |= dict.fromkeys(file_fields.values(), _Files)
+    arguments = [Argument(name, Argument.KEYWORD_ONLY, annotation=kind) for name, kind in kinds.items()]
+    endpoint.__signature__ = Signature(arguments)  # type: ignore[attr-defined]
+    return endpoint
 
 
-def _respond(reply: Reply, media_type: str = "application/json") -> Response:
-    return Response(reply.body, media_type=media_type, headers={"Uiscope-Snapshot": str(reply.snapshot)})
+def _file_fields(question: Question) -> dict[Parameter, str]:
+    """The parameters that take uploads, each with its field of the form."""
+    return {
+        parameter: parameter.name if parameter.input is Input.FILES else _UPLOADED_SET
+        for parameter in question.parameters
+        if parameter.input in (Input.FILES, Input.SET_OR_UPLOAD)
+    }
+
+
+def _query_model(question: Question) -> type[BaseModel]:
+    """No parameter is ever read as a path, so those that would be are left out."""
+    offered = [
+        it
+        for it in question.parameters
+        if it.type is not Path and it.input not in (Input.FILES, Input.LOCATION)
+    ]
+    offered += [PLATFORM] * question.takes_screenshots + [_CACHE_BUSTER] * (question.answer_type is bytes)
+    fields: dict[str, Any] = {parameter.name: _field(parameter) for parameter in offered}
+    return create_model(question.command, __config__={"extra": "forbid"}, **fields)
+
+
+def _field(parameter: Parameter) -> tuple[Any, Any]:
+    kind: Any = _Text if parameter.type is str else parameter.type
+    default, help = parameter.default, parameter.help
+    if parameter.choices:
+        kind = Literal[tuple(parameter.choices)]
+    if parameter.type is int:
+        kind = Annotated[int, Field(ge=parameter.least, le=parameter.most or limits.RESULTS)]
+    if parameter.input is Input.SCREENS:
+        help += ", as app/platform/version/name"
+    if parameter.repeats:
+        return list[kind], Field([], max_length=parameter.most or limits.REPEATS, description=help)
+    if parameter.required and parameter.input is not Input.SET_OR_UPLOAD:
+        default = ...
+    return kind | None if default is None else kind, Field(default, description=help)
+
+
+async def _embed(
+    backends: Backends,
+    request: Request,
+    question: Question,
+    given: Mapping[str, Any],
+    uploads: Mapping[Parameter, Sequence[UploadFile]],
+) -> dict[str, Any]:
+    """What takes the place of each of the `given` parameters that a replica cannot use as it is."""
+    sets = [it for it in question.parameters if it.input is Input.SET_OR_UPLOAD]
+    for parameter in sets:
+        if bool(given.get(parameter.name)) == (parameter in uploads):
+            raise InputError(f"Either name a set with `{parameter.name}`, or POST `{_UPLOADED_SET}` files.")
+
+    async def embed(parameter: Parameter) -> Any:
+        value = given.get(parameter.name)
+        if parameter in uploads:
+            files, like_set = (
+                await read_uploads(request, uploads[parameter]),
+                sets and given.get(sets[0].name),
+            )
+            embedded: Embedded = await backends.encoder.call(
+                "embed_screens", files, given.get(PLATFORM.name), like_set
+            )
+            if parameter.input is Input.FILES and (rejected := embedded.value.rejected):
+                raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in rejected))
+            return embedded
+        if parameter.input is Input.WORDS:
+            return await backends.encoder.call("embed_texts", value)
+        return list(map(parameter.parse, value or ()))
+
+    special = [
+        it
+        for it in question.parameters
+        if it in uploads or (it.input in (Input.WORDS, Input.SCREENS) and given.get(it.name))
+    ]
+    return dict(zip((it.name for it in special), await asyncio.gather(*map(embed, special)), strict=True))
+
+
+def _respond(reply: Reply, media_type: str = "application/json", headers: Mapping[str, str] = {}) -> Response:
+    return Response(reply.body, 200, {"Uiscope-Snapshot": str(reply.snapshot), **headers}, media_type)
