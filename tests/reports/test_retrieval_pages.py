@@ -13,7 +13,7 @@ def test_the_demo_pairs_each_drawn_app_with_its_category(drawn_index, tmp_path, 
     demo = cli("demo", "--out", tmp_path)
     page, index = (tmp_path / "index.html").read_text(), Index.open(demo["index"])
     assert "made up" in page
-    assert (page.count("<h2>"), page.count("<svg"), page.count("data:image/jpeg")) == (8, 8, 64)
+    assert (page.count("<h2>"), page.count('class="plan"'), page.count("data:image/jpeg")) == (8, 8, 64)
     for entry in index.snapshot.sets:
         assert index.apps(str(entry.id), 1).results[0].metadata["category"] == entry.metadata["category"]
 
@@ -29,3 +29,17 @@ def test_names_stay_text(import_sets, tmp_path, cli, command):
     page = (tmp_path / "page.html").read_text()
     assert "&lt;i&gt;b" in page
     assert "<i>" not in page
+
+
+def test_a_report_of_large_sets_is_bounded_and_says_so(import_sets, tmp_path):
+    a, b = np.random.default_rng(0).normal(size=(2, 1200, 8))
+    Index.open(import_sets({"a/ios/1": a, "b/ios/1": b})).compare("a", "b", html=tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert (page.count('class="pair"'), page.count("<rect x=")) == (60, 1000)
+    assert "The first 60 of" in page and "Only the 1000 heaviest" in page
+
+
+def test_a_page_that_may_not_be_written_is_refused_before_the_question(import_sets, tmp_path, cli):
+    (mine := tmp_path / "mine.html").write_text("mine")
+    index = import_sets({"a/ios/1": np.eye(3)})
+    assert "no earlier output" in cli("apps", index, "unknown", "--html", mine, status=2)

@@ -3,14 +3,20 @@
 import base64
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import parse_qs, quote
+from urllib.parse import parse_qs, quote, unquote_plus
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import uiscope
+from uiscope.queries.asking import load_arguments
+from uiscope.queries.question import find_question
+from uiscope.reports.media import Medium
+from uiscope.reports.views import render_view
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 OFFLINE += ["--disable-component-update", "--disable-sync"]
@@ -69,7 +75,19 @@ def page(signed_in, service):
 
 
 def route_of(name):
-    return re.compile(rf"/v1/{name}\?")
+    return re.compile(rf"/(v1|views)/{name}\?")
+
+
+def show_instead(page, route, html):
+    page.route(route_of(route), lambda request: request.fulfill(body=html, content_type="text/html"))
+
+
+def fragment(index, command, edit=lambda answer: answer, **given):
+    """As a service on `index` would draw it, after an `edit` of the answer."""
+    snapshot, question = uiscope.Index.open(index).snapshot, find_question(command)
+    arguments = load_arguments(snapshot, question, given)
+    answer = edit(question.ask(snapshot, arguments))
+    return render_view(Medium(snapshot, served=True), command, arguments, answer)
 
 
 def parameters(page):
@@ -112,7 +130,7 @@ def drop(page, files):
 
 def expect_apps(page, results):
     expect(page.locator("a.app b")).to_have_text([result["metadata"]["name"] for result in results])
-    expect(page.locator("a.app .badge")).to_have_text([f"{result['distance']:.3f}" for result in results])
+    expect(page.locator("a.app .badge")).to_have_text([f"distance {it['distance']:.3f}" for it in results])
 
 
 def expect_screens(page, results):
@@ -249,7 +267,7 @@ def test_screens_selected_by_keyboard_steer_similar_apps(page, service, action, 
     plan = service.get("/v1/compare", a=APP, b=results[0]["set"], **emphasis)
     expect(page.locator(".figures dd")).to_have_text(f"{plan['distance']:.3f}")
     closest = {match["a"]: match["b"] for match in reversed(plan["matches"])}
-    shown = [name + ".png" for name in page.locator(".pair .screen b").all_text_contents()]
+    shown = [name + ".png" for name in page.locator(".heading ~ .pair-grid .screen b").all_text_contents()]
     assert dict(zip(shown[::2], shown[1::2], strict=True)) == closest
 
 
@@ -261,8 +279,11 @@ def test_consistency_badges_the_answers_outliers_and_no_others(page, service):
     assert not any(screen["outlier"] for screen in answer["screens"])
     expect(badged).to_have_count(0)
 
-    answer["screens"][1]["outlier"] = True
-    page.route(route_of("consistency"), lambda request: request.fulfill(json=answer))
+    def with_outlier(answer):
+        answer.screens[1] = replace(answer.screens[1], outlier=True)
+        return answer
+
+    show_instead(page, "consistency", fragment(service.index, "consistency", with_outlier, set=APP))
     page.reload()
     expect(badged.locator("b")).to_have_text([answer["screens"][1]["screen"][:-4]])
 
@@ -272,23 +293,24 @@ def test_versions_show_what_was_added_and_mark_what_changed(page, service):
     expect(page.locator("section", has_text="Added").locator("b")).to_have_text(["card"])
 
     answer = service.get("/v1/diff", a=OTHER, b=APP)
-    page.route(route_of("diff"), lambda request: request.fulfill(json=answer))
+    show_instead(page, "diff", service.request("GET", "/views/diff", params={"a": OTHER, "b": APP}).text)
     page.reload()
     change = answer["changed"][0]
-    page.locator(".pair").first.scroll_into_view_if_needed()
-    mark = page.locator(".pair").first.locator(".region").first.bounding_box()
-    sheet = page.locator(".pair").first.locator(".sheet").last.bounding_box()
+    page.locator(".change").first.scroll_into_view_if_needed()
+    after = page.locator(".change").first.get_by_label("After", exact=True)
+    sheet = after.locator("image").bounding_box()
+    mark = after.locator(".region").first.evaluate("it => it.getBoundingClientRect()")
+    mark = {side: mark[side] for side in sheet}
     scale = service.get("/v1/screen", set=APP, screen=change["b"])["width"] / sheet["width"]
     mark |= {"x": mark["x"] - sheet["x"], "y": mark["y"] - sheet["y"]}
     assert {side: scale * value for side, value in mark.items()} == pytest.approx(change["regions"][0], abs=8)
 
 
 def test_versions_name_the_files_that_were_not_compared(page, service, drawn_catalogue):
-    files = {"screen": [drawn_catalogue / APP / "home.png", ("card.png", b"")]}
-    answer = service.post("/v1/diff", files, a=APP, pair="name")
-    assert "card.png" not in answer["removed"]
-    answer |= {"b": APP}
-    page.route(route_of("diff"), lambda request: request.fulfill(json=answer))
+    files = [("home.png", (drawn_catalogue / APP / "home.png").read_bytes()), ("card.png", b"")]
+    assert "card.png" not in service.post("/v1/diff", {"screen": files}, a=APP, pair="name")["removed"]
+    upload = {"params": {"a": APP, "pair": "name"}, "files": [("screen", file) for file in files]}
+    show_instead(page, "diff", service.request("POST", "/views/diff", **upload).text)
     page.visit(f"app/{APP}/versions")
     expect(page.locator("section", has_text="Not compared")).to_contain_text(
         re.compile("card.png.*empty file")
@@ -363,11 +385,77 @@ def test_names_stay_text_and_survive_in_addresses(page):
     expect(page.locator(".term")).to_have_text(MARKUP)
 
 
-def test_no_module_can_turn_text_into_markup():
+def test_only_the_services_views_become_markup():
     modules = list((Path(uiscope.__file__).parent / "service" / "page").rglob("*.js"))
     sinks = re.compile(r"(inner|outer|Adjacent|set)HTML|document\.write|DOMParser|ContextualFragment|srcdoc")
     assert modules
-    assert [module.name for module in modules if sinks.search(module.read_text())] == []
+    assert [module.name for module in modules if sinks.search(module.read_text())] == ["answers.js"]
+
+
+@pytest.mark.parametrize(
+    ("view", "command", "given"),
+    [
+        ("similar", "apps", {"set": f"{MARKUP}a"}),
+        ("compare", "compare", {"a": f"{MARKUP}a", "b": f"{MARKUP}b"}),
+        ("versions", "diff", {"a": f"{MARKUP}a", "b": f"{MARKUP}b"}),
+        ("consistency", "consistency", {"set": f"{MARKUP}a"}),
+        ("search", "screens", {"screen": (f"{MARKUP}a", "000")}),
+    ],
+)
+def test_names_stay_text_in_views_and_their_links(page, import_sets, view, command, given):
+    sets = {f"{MARKUP}{app}/ios/1": np.eye(3) for app in "ab"}
+    index = import_sets(sets, {name: {"name": MARKUP, "category": MARKUP} for name in sets})
+    address, route, _ = VIEWS[view]
+    show_instead(page, route, fragment(index, command, **given))
+    page.visit(address)
+    expect(page.locator("main")).to_contain_text(MARKUP)
+    expect(page.locator("[onerror]")).to_have_count(0)
+    link = page.locator(".list a").first.get_attribute("href")
+    assert f"{MARKUP}a/ios/1" in unquote_plus(link)
+
+
+@pytest.mark.parametrize(
+    ("view", "command", "given"),
+    [
+        ("similar", "apps", {"set": APP, "k": 12}),
+        ("compare", "compare", {"a": APP, "b": OTHER}),
+        ("versions", "diff", {"a": OLDER, "b": APP}),
+        ("consistency", "consistency", {"set": APP}),
+        ("search", "screens", {"screen": (APP, "card.png"), "k": 96}),
+    ],
+)
+def test_the_page_and_the_report_show_the_same_words(page, browser, service, tmp_path, view, command, given):
+    uiscope.Index.open(service.index).ask(command, html=tmp_path / "report.html", **given)
+    with browser.new_context(java_script_enabled=False, viewport=PHONE) as context:
+        report = context.new_page()
+        report.goto((tmp_path / "report.html").as_uri())
+        assert report.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert report.locator("a[href], img:not([src^='data:'])").count() == 0
+        *words, snapshot = report.locator("main > :not(header, .brand, .terms)").all_text_contents()
+    page.set_viewport_size({"width": 1280, "height": 9000})
+    page.visit(f"search?screen={APP}/card.png" if view == "search" else VIEWS[view][0])
+    expect(page.locator(".list").first).to_be_visible()
+    expect(button(page, "Show more")).to_have_count(0)
+    served = page.locator(".slot > .stack > *").all_text_contents()
+    assert " ".join(served).split() == " ".join(words).split()
+    assert len(" ".join(words).split()) > 30 and snapshot.startswith("Snapshot")
+
+
+def test_a_long_list_grows_as_it_is_scrolled(page, import_sets):
+    index = import_sets({"big/ios/1": np.random.default_rng(0).normal(size=(2000, 8))})
+    show_instead(page, "consistency", fragment(index, "consistency", set="big"))
+    page.visit(VIEWS["consistency"][0])
+    expect(page.locator("a.screen")).to_have_count(48)
+    page.locator("a.screen").last.scroll_into_view_if_needed()
+    expect(page.locator("a.screen")).to_have_count(96)
+
+
+def test_views_need_the_token_and_are_no_part_of_the_api(service):
+    asked = {"params": {"a": OLDER, "b": APP}}
+    assert service.request("GET", "/views/diff", {"Authorization": ""}, **asked).status_code == 401
+    assert service.request("GET", "/views/diff", **asked).headers["content-type"].startswith("text/html")
+    assert "html" in service.get("/v1/diff", 422, a=OLDER, b=APP, html="true")["error"]
+    assert not any(path.startswith("/views") for path in service.get("/openapi.json")["paths"])
 
 
 def test_wide_tall_and_missing_pictures_keep_the_grid(page, tmp_path):

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from uiscope.errors import InputError
 from uiscope.service import access, limits, local
-from uiscope.service.guard import Share
+from uiscope.service.guard import UploadShare
 
 NEW = "coinfold/ios/1.10"
 THUMBNAIL = f"/v1/thumbnail?set={NEW}&screen=home.png"
@@ -177,7 +177,7 @@ def test_uploads_and_answers_may_be_large(service):
 
 def test_uploads_share_a_bounded_memory():
     shares = []
-    shares += [Share(shares), Share(shares)]
+    shares += [UploadShare(shares), UploadShare(shares)]
     shares[0].grow(limits.UPLOAD_MEMORY - 1)
     with pytest.raises(HTTPException, match="503"):
         shares[1].grow(2)

@@ -1,1 +1,1 @@
-"""Self-contained HTML pages."""
+"""HTML: self-contained reports, and the views of answers that the served page shares with them."""

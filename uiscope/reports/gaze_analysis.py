@@ -11,8 +11,8 @@ from uiscope.gaze.colour import Brightness
 from uiscope.gaze.dataset import Dataset, Stimulus
 from uiscope.gaze.elements import ElementType
 from uiscope.gaze.location import LocationBias, gaze_grid
-from uiscope.reports.gaze_plots import draw_estimates
-from uiscope.reports.page import COLOURS, figure_uri, new_figure, write_page
+from uiscope.reports.page import page_file, render_page
+from uiscope.reports.plots import COLOURS, draw_estimates, figure_uri, new_figure
 from uiscope.storage.store import Location
 from uiscope.studies.gaze_analysis import Analysis, analyse, analysed_stimuli
 
@@ -27,19 +27,22 @@ _LABEL_AT = {
 
 @dataclass(frozen=True)
 class AnalysisReport(Analysis):
+    """An analysis, with the location of its page."""
+
     page: Location | None
 
 
 def report_analysis(dataset: Dataset, box_file: Path | None, page: Location | None) -> AnalysisReport:
-    """Analyse a study, and write its page if one is named."""
+    """Analyse `dataset`, with the elements in `box_file` if given, and write the `page` if one is named."""
     analysis = analyse(dataset, box_file)
-    return AnalysisReport(**vars(analysis), page=_write(page, analysis, dataset) if page else None)
+    if page:
+        page_file(page).write(_render(analysis, dataset))
+    return AnalysisReport(**vars(analysis), page=page or None)
 
 
-def _write(page: Location, analysis: Analysis, dataset: Dataset) -> Location:
+def _render(analysis: Analysis, dataset: Dataset) -> bytes:
     types = [each for each in analysis.elements.types if each.elements] if analysis.elements else []
-    return write_page(
-        page,
+    return render_page(
         "gaze_analysis.html",
         analysis=analysis,
         location_plot=_location_plot(analysis.location, analysed_stimuli(dataset)),

@@ -11,23 +11,19 @@ from uiscope.gaze.dataset import Stimulus
 from uiscope.gaze.metrics import LOWER_IS_BETTER, METRICS
 from uiscope.gaze.truth import Map
 from uiscope.imaging.thumbnail import thumbnail
-from uiscope.reports.gaze_plots import draw_estimates
-from uiscope.reports.page import figure_uri, new_figure, write_page
+from uiscope.reports.page import page_file, render_page
+from uiscope.reports.plots import draw_estimates, figure_uri, new_figure
 from uiscope.saliency.overlay import heat_overlay
 from uiscope.storage.store import Location
-from uiscope.studies.gaze_evaluation import (
-    BASELINE,
-    Evaluation,
-    EvaluationPlan,
-    evaluate,
-    predict_gallery,
-)
+from uiscope.studies.gaze_evaluation import BASELINE, Evaluation, EvaluationPlan, evaluate, predict_gallery
 
 _PICTURE_WIDTH = 400
 
 
 @dataclass(frozen=True)
 class EvaluationReport(Evaluation):
+    """An evaluation, with the location of its page."""
+
     page: Location | None
 
 
@@ -43,19 +39,16 @@ class _Pictures:
 def report_evaluation(
     plan: EvaluationPlan, page: Location | None, mapper: Mapper = in_process
 ) -> EvaluationReport:
-    """Score the plan's models, and write the page if one is named."""
+    """Score the models of `plan`, fanning out with `mapper`, and write the `page` if one is named."""
     evaluation = evaluate(plan, mapper)
     if page:
-        _write(page, evaluation, plan, predict_gallery(plan, evaluation, mapper))
+        page_file(page).write(_render(evaluation, plan, predict_gallery(plan, evaluation, mapper)))
     return EvaluationReport(**vars(evaluation), page=page)
 
 
-def _write(
-    page: Location, evaluation: Evaluation, plan: EvaluationPlan, gallery: Mapping[str, Mapping[str, Map]]
-) -> None:
+def _render(evaluation: Evaluation, plan: EvaluationPlan, gallery: Mapping[str, Mapping[str, Map]]) -> bytes:
     metrics = {metric: label for metric, label in METRICS.items() if metric in evaluation.tests}
-    write_page(
-        page,
+    return render_page(
         "gaze_evaluation.html",
         evaluation=evaluation,
         metrics=metrics,

@@ -19,7 +19,7 @@ from uiscope.imaging.decode import Pixels, decode, decode_file
 from uiscope.imaging.thumbnail import thumbnail
 from uiscope.queries.saliency import Attention, Comparison, Prediction, compare_designs, predict_attention
 from uiscope.queries.saliency_boxes import PlacedBox
-from uiscope.reports.page import page_file, write_page
+from uiscope.reports.page import page_file, render_page
 from uiscope.saliency import overlay
 from uiscope.saliency.models import ModelSpec, load
 from uiscope.saliency.summary import difference
@@ -35,6 +35,8 @@ _IS_MAP = marked_with(_SIGNATURE)
 
 @dataclass(frozen=True)
 class FileAttention(Attention):
+    """The attention on one file, with the locations of its map and its overlay."""
+
     file: Path
     map: str
     overlay: str
@@ -42,13 +44,15 @@ class FileAttention(Attention):
 
 @dataclass(frozen=True)
 class Rejection:
+    """A file that could not be used."""
+
     file: Path
     reason: str
 
 
 @dataclass(frozen=True)
 class SaliencyReport:
-    """`comparison` is from the first file to the second, when exactly two were given."""
+    """What `saliency` wrote. `comparison` is from the first file to the second, if exactly two were given."""
 
     model: str
     results: list[FileAttention]
@@ -63,7 +67,7 @@ class SaliencyReport:
 
 @dataclass(frozen=True)
 class _Drawn:
-    """`map` and `overlay` are full-size PNGs, and `plain` and `heat` JPEGs for the page."""
+    """One file's pictures: `map` and `overlay` as full-size PNGs, `plain` and `heat` as small JPEGs."""
 
     prediction: Prediction
     map: bytes
@@ -85,7 +89,7 @@ class _Design:
 def write_saliency(
     files: Sequence[Path], out: Location, spec: ModelSpec, boxes: Sequence[PlacedBox] = ()
 ) -> SaliencyReport:
-    """Predict each file. One that cannot be used is reported, and the rest are still written."""
+    """Predict `files` with the model `spec`, measure `boxes`, and write to `out`. Bad files are reported."""
     if missing := [file for file in files if not file.exists()]:
         raise InputError(f"No such file: {missing[0]}.")
     if Path(out).is_file():
@@ -95,7 +99,7 @@ def write_saliency(
         [OutputFile(name, _IS_MAP) for name in names.claim(stem, ".map.png", ".overlay.png")]
         for stem in (Path(title.replace("/", "-")).stem for title in titles)
     ]
-    page = page_file(*names.claim("attention", ".html")).name
+    page = page_file(*names.claim("attention", ".html"))
     predictor, predicting = load(spec), threading.Lock()
 
     def draw(file: Path) -> _Drawn | Rejection:
@@ -126,7 +130,9 @@ def write_saliency(
             pair.append(drawn.prediction)
     if not results:
         raise InputError("\n".join(rejection.reason for rejection in rejected))
-    return SaliencyReport(spec.name, results, rejected, _write_page(page, spec, designs, pair), page)
+    comparison = compare_designs(*pair) if len(pair) == 2 else None
+    page.write(_render(spec, designs, pair, comparison))
+    return SaliencyReport(spec.name, results, rejected, comparison, page.name)
 
 
 def draw_attention(pixels: Pixels, prediction: Prediction) -> Pixels:
@@ -139,21 +145,19 @@ def draw_attention(pixels: Pixels, prediction: Prediction) -> Pixels:
 
 
 def box_letter(position: int) -> str:
-    """A to Z, then AA, AB and so on."""
+    """The label of the box at `position`, from 0: A to Z, then AA, AB and so on."""
     rounds, letter = divmod(position, len(ascii_uppercase))
     return (box_letter(rounds - 1) if rounds else "") + ascii_uppercase[letter]
 
 
-def _write_page(
-    page: str, spec: ModelSpec, designs: Sequence[_Design], pair: Sequence[Prediction]
-) -> Comparison | None:
-    comparison = change_picture = None
-    if len(pair) == 2:
-        comparison = compare_designs(*pair)
+def _render(
+    spec: ModelSpec, designs: Sequence[_Design], pair: Sequence[Prediction], comparison: Comparison | None
+) -> bytes:
+    change_picture = None
+    if comparison:
         change = difference(pair[0].density, pair[1].density)
         change_picture = thumbnail(overlay.change_overlay(decode(designs[1].plain), change))
-    write_page(
-        page,
+    return render_page(
         "saliency.html",
         model=spec,
         designs=designs,
@@ -163,7 +167,6 @@ def _write_page(
         heat_ramp=overlay.HEAT,
         change_ramp=overlay.CHANGE,
     )
-    return comparison
 
 
 def _signed(png: bytes) -> bytes:
@@ -185,7 +188,7 @@ def _titles(files: Sequence[Path]) -> list[str]:
 
 
 class _OutputNames:
-    """Hands out paths in a folder: none twice, even where case is ignored, and none that is an input."""
+    """A source of free paths in a folder: none twice, even where case is ignored, and no input's."""
 
     def __init__(self, folder: Location, protected: Iterable[Path]) -> None:
         self._folder = folder

@@ -1,7 +1,6 @@
-"""The pages of the five studies: our figures, their plots, and the paper's beside them."""
+"""The studies' pages. Each `render_` gives the HTML of an outcome: our figures, plots and the paper's."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uiscope.gaze.statistics import Estimate
-from uiscope.reports.gaze_plots import draw_estimates
-from uiscope.reports.page import COLOURS, figure_uri, new_figure, write_page
+from uiscope.reports.page import render_page
+from uiscope.reports.plots import COLOURS, draw_estimates, figure_uri, new_figure
 from uiscope.studies import paper
 from uiscope.studies.bootstrap import RESAMPLES
 from uiscope.studies.classification import AUGMENTATIONS, PROMPT_SETS, ClassificationStudy
@@ -29,7 +28,7 @@ _GREY, _INK = "#94a3b8", "#0f172a"
 _BINS = 60
 
 
-def write_classification(page: Path, outcome: StudyResult[ClassificationStudy]) -> None:
+def render_classification(outcome: StudyResult[ClassificationStudy]) -> bytes:
     findings = outcome.findings
     figure = new_figure(_WIDTH, 3.2)
     panels = figure.subplots(1, len(PROMPT_SETS), sharey=True)
@@ -43,10 +42,10 @@ def write_classification(page: Path, outcome: StudyResult[ClassificationStudy]) 
     panels[0].set_ylabel("top 1")
     panels[0].yaxis.set_major_formatter("{x:.0%}")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    _write(page, "classification", findings, plot=figure_uri(figure))
+    return _render("classification", findings, plot=figure_uri(figure))
 
 
-def write_distances(page: Path, outcome: StudyResult[DistanceStudy]) -> None:
+def render_distances(outcome: StudyResult[DistanceStudy]) -> bytes:
     pairs = outcome.tables["pairs"]
     criteria = [each.criterion for each in outcome.findings.contrasts if each.among == ALL_PAIRS]
     edges = np.histogram_bin_edges(pairs["distance"], _BINS)
@@ -60,17 +59,17 @@ def write_distances(page: Path, outcome: StudyResult[DistanceStudy]) -> None:
         axes.spines["left"].set_visible(False)
         axes.margins(y=0.3)
         axes.legend(loc="upper left")
-    _write(page, "distances", outcome.findings, plot=figure_uri(figure))
+    return _render("distances", outcome.findings, plot=figure_uri(figure))
 
 
-def write_consistency(page: Path, outcome: StudyResult[ConsistencyStudy]) -> None:
+def render_consistency(outcome: StudyResult[ConsistencyStudy]) -> bytes:
     findings, tables = outcome.findings, outcome.tables
     by_category = _categories_plot(tables["sets"].filter(pc.field("screens") > 1), findings)
     changes = _replacements_plot(tables["trials"]) if findings.replacements else None
-    _write(page, "consistency", findings, by_category=by_category, changes=changes)
+    return _render("consistency", findings, by_category=by_category, changes=changes)
 
 
-def write_retrieval(page: Path, outcome: StudyResult[RetrievalStudy]) -> None:
+def render_retrieval(outcome: StudyResult[RetrievalStudy]) -> bytes:
     table = outcome.findings.table
     names = [row.index if row.method == TRANSPORT else MEAN_POOLING for row in table]
     figure = new_figure(_WIDTH, 0.9 + 0.36 * len(table))
@@ -78,10 +77,10 @@ def write_retrieval(page: Path, outcome: StudyResult[RetrievalStudy]) -> None:
     for axes, (measure, title) in zip(panels, MEASURES.items(), strict=True):
         draw_estimates(axes, names, [getattr(row, measure) for row in table], muted=MEAN_POOLING)
         axes.set(title=title, xlim=(0, 1.02), xticks=[0, 0.5, 1])
-    _write(page, "retrieval", outcome.findings, plot=figure_uri(figure), measures=MEASURES)
+    return _render("retrieval", outcome.findings, plot=figure_uri(figure), measures=MEASURES)
 
 
-def write_sheet(page: Path, outcome: StudyResult[RatingSheet]) -> None:
+def render_sheet(outcome: StudyResult[RatingSheet]) -> bytes:
     found = outcome.findings.found
     figure = new_figure(_WIDTH, 1.2 + 0.36 * len(found))
     axes, names = figure.subplots(), [each.index for each in found]
@@ -91,10 +90,10 @@ def write_sheet(page: Path, outcome: StudyResult[RatingSheet]) -> None:
     axes.barh(names, shared, 0.65, left=alone, color=_GREY, label="also found by another")
     axes.set(xlabel="pairs", ylim=(len(found) - 0.4, -0.6))
     figure.legend(loc="outside upper center", ncols=2)
-    _write(page, "sheet", outcome.findings, plot=figure_uri(figure))
+    return _render("sheet", outcome.findings, plot=figure_uri(figure))
 
 
-def write_ratings(page: Path, outcome: StudyResult[RatingsStudy]) -> None:
+def render_ratings(outcome: StudyResult[RatingsStudy]) -> bytes:
     table = outcome.findings.table
     ours = {row.index: (row.mean, row.sd or 0.0) for row in table}
     figure = new_figure(_WIDTH, 1 + 0.34 * max(len(ours), len(paper.RATINGS)))
@@ -103,11 +102,11 @@ def write_ratings(page: Path, outcome: StudyResult[RatingsStudy]) -> None:
         means, deviations = zip(*scores.values(), strict=True)
         axes.errorbar(means, list(scores), xerr=deviations, fmt="o", color=colour)
         axes.set(title=title, xlim=(0.8, 5.2), xticks=range(1, 6), ylim=(len(scores) - 0.5, -0.5))
-    _write(page, "ratings", outcome.findings, plot=figure_uri(figure), criteria=CRITERIA)
+    return _render("ratings", outcome.findings, plot=figure_uri(figure), criteria=CRITERIA)
 
 
-def _write(page: Path, study: str, findings: object, **values: Any) -> None:
-    write_page(page, f"study_{study}.html", findings=findings, paper=paper, resamples=RESAMPLES, **values)
+def _render(study: str, findings: object, **values: Any) -> bytes:
+    return render_page(f"study_{study}.html", findings=findings, paper=paper, resamples=RESAMPLES, **values)
 
 
 def _draw_bars(axes: "Axes", names: Sequence[str], estimates: Sequence[Estimate | None]) -> None:

@@ -51,10 +51,10 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
     return JSONResponse(vars(Problem(message)), status, usual.get(status, headers))
 
 
-class Share:
+class UploadShare:
     """One request's part of the memory for uploads. `shares` are those of all the requests in hand."""
 
-    def __init__(self, shares: Collection["Share"]) -> None:
+    def __init__(self, shares: Collection["UploadShare"]) -> None:
         self._shares, self.size = shares, 0
 
     def grow(self, size: int) -> None:
@@ -68,7 +68,7 @@ class Guard:
 
     def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, routes: Collection[str]) -> None:
         self._app, self._access, self._metrics, self._routes = app, access, metrics, routes
-        self._shares: set[Share] = set()
+        self._shares: set[UploadShare] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -76,7 +76,7 @@ class Guard:
         started, path = time.perf_counter(), scope["path"]
         route = path if path in self._routes else "other"
         most = _SIGN_IN_BYTES if path == "/v1/session" else limits.BODY_BYTES
-        scope["share"] = share = Share(self._shares)
+        scope["share"] = share = UploadShare(self._shares)
         status = 500
 
         async def receive_limited() -> Message:

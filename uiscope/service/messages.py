@@ -11,9 +11,13 @@ from uiscope.errors import UiscopeError
 from uiscope.parameters import Input, Parameter
 from uiscope.queries.question import find_question
 from uiscope.queries.subject import indexed_subject
+from uiscope.reports.media import Medium
+from uiscope.reports.views import render_view
 from uiscope.service.following import Follower, Served
 from uiscope.service.limits import Busy
 
+AS_VIEW = "html"
+"""The key, among a question's parameters, that asks for its view in place of its JSON."""
 File = tuple[str, bytes]
 _Parameters = ParamSpec("_Parameters")
 
@@ -41,6 +45,8 @@ def answer(follower: Follower, command: str, given: Mapping[str, Any]) -> Reply:
     snapshot, question = follower.snapshot, find_question(command)
     arguments = {it.name: _load(snapshot, it, given.get(it.name, it.default)) for it in question.parameters}
     result = question.ask(snapshot, arguments)
+    if given.get(AS_VIEW):
+        result = render_view(Medium(snapshot, served=True), command, arguments, result)
     return Reply(result if isinstance(result, bytes) else to_json(result), snapshot.number)
 
 

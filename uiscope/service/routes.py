@@ -1,4 +1,4 @@
-"""The routes under `/v1/`, made from the questions' declarations.
+"""The routes under `/v1/` and `/views/`, made from the questions' declarations.
 
 Each passes uploads and words to the encoder, and then its question to a replica.
 """
@@ -19,7 +19,7 @@ from uiscope.queries.question import Question, declared_questions, find_question
 from uiscope.service import limits
 from uiscope.service.attention import SaliencyAnswer, SaliencyQuestion
 from uiscope.service.backends import Backends
-from uiscope.service.messages import Embedded, Reply
+from uiscope.service.messages import AS_VIEW, Embedded, Reply
 from uiscope.service.uploads import read_uploads
 
 _Text = Annotated[str, Field(max_length=limits.CHARACTERS)]
@@ -31,26 +31,30 @@ _JPEG = {200: {"content": {"image/jpeg": {}}, "description": "A JPEG"}}
 
 
 def build_router(backends: Backends) -> APIRouter:
-    """GET for every question, and POST too for one that takes new screenshots."""
-    router = APIRouter(prefix="/v1")
+    """GET for every question and view, and POST too for one that takes new screenshots."""
+    router, views = APIRouter(), APIRouter(include_in_schema=False)
     for question in map(find_question, declared_questions()):
         settings: dict[str, Any] = {"response_model": question.answer_type}
         if question.answer_type is bytes:
             settings = {"response_class": Response, "responses": _JPEG}
         tag = "Browsing" if " " in question.command else "Queries"
         for method in ["GET", "POST"] if _file_fields(question) else ["GET"]:
+            files = _file_fields(question) if method == "POST" else {}
             router.add_api_route(
-                question.route,
-                _endpoint(backends, question, _file_fields(question) if method == "POST" else {}),
+                f"/v1{question.route}",
+                _endpoint(backends, question, files),
                 methods=[method],
                 name=question.command,
                 summary=question.summary,
                 tags=[tag],
                 **settings,
             )
+            if question.has_view:
+                view = _endpoint(backends, question, files, as_view=True)
+                views.add_api_route(f"/views{question.route}", view, methods=[method])
 
     @router.post(
-        "/saliency",
+        "/v1/saliency",
         summary="Predict where people will look.",
         response_model=SaliencyAnswer,
         tags=["Queries"],
@@ -61,11 +65,12 @@ def build_router(backends: Backends) -> APIRouter:
         files = await read_uploads(request, image, limits.SALIENCY_FILES)
         return _respond(await backends.saliency.call("predict", question, files, backends.standing.snapshot))
 
+    router.include_router(views)  # Last, since routes are tried in order.
     return router
 
 
 def _endpoint(
-    backends: Backends, question: Question, file_fields: Mapping[Parameter, str]
+    backends: Backends, question: Question, file_fields: Mapping[Parameter, str], as_view: bool = False
 ) -> Callable[..., Awaitable[Response]]:
     async def endpoint(request: Request, query: BaseModel, **files: list[UploadFile]) -> Response:
         given = query.model_dump(exclude_defaults=True)
@@ -75,11 +80,11 @@ def _endpoint(
         uploads = {parameter: files[field] for parameter, field in file_fields.items() if files[field]}
         given |= await _embed(backends, request, question, given, uploads)
         backend = backends.encoder if question.needs_text_model else backends.retrieval
-        reply = await backend.call("ask", question.command, given)
+        reply = await backend.call("ask", question.command, given | {AS_VIEW: as_view})
         if question.answer_type is bytes:
             # Without `v`, the address stays the same when the picture is replaced or erased.
             return _respond(reply, "image/jpeg", _PICTURE_HEADERS if given.get("v") else {})
-        return _respond(reply)
+        return _respond(reply, "text/html") if as_view else _respond(reply)
 
     # FastAPI reads an endpoint's parameters and files from its signature.
     kinds = {"request": Request, "query": Annotated[_query_model(question), Query()]}

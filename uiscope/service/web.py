@@ -15,6 +15,7 @@ from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
 from uiscope.errors import UiscopeError
+from uiscope.queries.question import declared_questions, find_question
 from uiscope.service.access import COOKIE, Access
 from uiscope.service.backends import Backends, Health
 from uiscope.service.guard import Guard, Problem, refusal
@@ -32,12 +33,14 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class SignIn:
+    """The body of a request to sign in."""
+
     token: str
 
 
 @dataclass(frozen=True)
 class Session:
-    """`required` says whether this service has a token."""
+    """A browser's session. `required` says whether this service has a token."""
 
     required: bool
 
@@ -60,12 +63,14 @@ def build_web(backends: Backends, access: Access) -> FastAPI:
     _add_session(app, access)
     app.add_route("/", lambda _: FileResponse(_PAGE / "index.html"))
     app.mount("/page", StaticFiles(directory=_PAGE, check_dir=False))
+    app.mount("/styles", StaticFiles(packages=[("uiscope.reports", "styles")]))
 
     schema = app.openapi()
     if access.token:
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"token": []}]
-    app.add_middleware(Guard, access, backends.metrics, frozenset(schema["paths"]))
+    views = (f"/views{it.route}" for it in map(find_question, declared_questions()) if it.has_view)
+    app.add_middleware(Guard, access, backends.metrics, frozenset([*schema["paths"], *views]))
     return app
 
 

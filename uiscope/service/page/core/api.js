@@ -29,12 +29,18 @@ async function send(address, options, retries = BUSY_RETRIES) {
   throw new ServiceError(error ?? `The service answered with status ${response.status}.`, response.status);
 }
 
-/** The answer of `/v1/ROUTE`. `files` maps a form field to its files, and any makes the request a POST. */
-export async function ask(route, parameters = {}, files = {}) {
+function request(path, parameters = {}, files = {}) {
   const body = new FormData();
   for (const [field, list] of Object.entries(files)) list.forEach((file) => body.append(field, file));
-  const options = body.keys().next().done ? {} : { method: "POST", body };
-  const answer = await (await send(`v1/${route}?${queryOf(parameters)}`, options)).json();
+  return send(`${path}?${queryOf(parameters)}`, body.keys().next().done ? {} : { method: "POST", body });
+}
+
+/** The same question as `ask`, answered in HTML. */
+export const askForView = async (route, ...given) => (await request(`views/${route}`, ...given)).text();
+
+/** The answer of `/v1/ROUTE`. `files` maps a form field to its files, and any makes the request a POST. */
+export async function ask(route, parameters, files) {
+  const answer = await (await request(`v1/${route}`, parameters, files)).json();
   snapshot = answer.snapshot ?? snapshot;
   return answer;
 }

@@ -4,8 +4,6 @@ const PLATFORMS = new Map(Object.entries({ ios: "iOS", ipados: "iPadOS", android
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
-export const decimal = (number) => number.toFixed(3).replace("-", "−");
-export const signed = (number) => (number > 0 ? "+" : "") + decimal(number);
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const platformName = (platform) => PLATFORMS.get(platform) ?? platform;
 export const screenName = (file) => file.replace(/\.\w+$/, "");

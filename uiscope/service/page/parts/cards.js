@@ -6,20 +6,24 @@ import { appLink, screenLink } from "../core/links.js";
 import { appName, count, dotted, platformName, release, screenName, splitId } from "../core/words.js";
 import { icon } from "./icons.js";
 
-/** A rounded picture, with a placeholder until it loads. Its caption names it, so it has no text of its own. */
-export function frame(src) {
-  function onload({ target }) {
+/** Gives a `.shot` a placeholder until its picture loads, and then the picture's shape. */
+export function watchShot(shape) {
+  const picture = shape.firstChild;
+  shape.classList.add("waiting");
+  picture.onload = () => {
     shape.classList.remove("waiting");
-    shape.classList.toggle("wide", target.naturalWidth > target.naturalHeight);
-  }
-  function onerror() {
+    shape.classList.toggle("wide", picture.naturalWidth > picture.naturalHeight);
+  };
+  picture.onerror = () => {
     shape.classList.replace("waiting", "missing");
     shape.append(icon("image"));
-  }
-  const picture = h("img", { loading: "lazy", alt: "", draggable: "false", onload, onerror, src });
-  const shape = h("span.shot.waiting", picture);
+  };
   return shape;
 }
+
+/** A rounded picture. Its caption names it, so it has no text of its own. */
+export const frame = (src) =>
+  watchShot(h("span.shot", h("img", { loading: "lazy", alt: "", draggable: "false", src })));
 
 export const shot = (set, screen) => frame(thumbnail(set, screen, true));
 
@@ -28,7 +32,8 @@ export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export function monogram(card) {
   const hue = [...splitId(card.set).app].reduce((sum, letter) => (31 * sum + letter.codePointAt(0)) % 360, 0);
   const [initial] = appName(card).toUpperCase();
-  return h("span.monogram", { "aria-hidden": true, style: { "--hue": hue } }, initial);
+  const style = { color: `oklch(0.62 0.16 ${hue})` };
+  return h("span.monogram", { "aria-hidden": true, style }, h("span", initial));
 }
 
 export function byline(lead, title, detail, tail) {
@@ -36,32 +41,24 @@ export function byline(lead, title, detail, tail) {
   return h(".byline", lead, lines, tail);
 }
 
-/** A screen among those of its own set. */
-export function screenCard(set, screen, detail, flag) {
-  const caption = byline(null, screenName(screen), detail);
-  return h("a.screen", { href: screenLink(set, screen) }, shot(set, screen), caption, flag);
-}
-
 /** A screen among those of many apps. */
 export function foundCard(found) {
-  const { set, screen, duplicates } = found;
-  const copies = duplicates > 0 && badge(`+${duplicates}`);
-  if (copies) copies.title = count(duplicates, "near-duplicate");
-  const caption = byline(monogram(found), appName(found), screenName(screen), copies);
+  const { set, screen } = found;
+  const caption = byline(monogram(found), appName(found), screenName(screen));
   return h("a.screen", { href: screenLink(set, screen) }, shot(set, screen), caption);
 }
 
-export function appCard(card, href = appLink(card.set), tail = null) {
+export function appCard(card) {
   const platform = platformName(splitId(card.set).platform);
   const detail = dotted(card.metadata.category, platform, count(card.screens, "screen"));
   return h(
     "a.app",
-    { href },
+    { href: appLink(card.set) },
     h(
       ".tile",
       card.covers.map((screen) => shot(card.set, screen)),
     ),
-    byline(monogram(card), appName(card), detail, tail),
+    byline(monogram(card), appName(card), detail),
   );
 }
 
@@ -73,10 +70,6 @@ export const appPill = (card, href) =>
 export function figures(...pairs) {
   return h(
     "dl.figures",
-    pairs.filter(Boolean).map(([value, label]) => h("div", h("dt", label), h("dd", value))),
+    pairs.map(([value, label]) => h("div", h("dt", label), h("dd", value))),
   );
-}
-
-export function section(title, note, ...content) {
-  return h("section.stack", h(".stack.tight", h("h2", title), note && h("p.note", note)), content);
 }

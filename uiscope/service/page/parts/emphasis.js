@@ -34,11 +34,3 @@ export function emphasisPanel(set, emphasis, clearLink) {
     ),
   );
 }
-
-/** Each screen's closest match in the plan: in a flow's order, or else focused ones and then the closest first. */
-export function bestMatches(matches, { focus, only }) {
-  const best = new Map();
-  for (const match of matches) if (!best.has(match.a)) best.set(match.a, match);
-  const place = ({ a }) => (only.length ? only.indexOf(a) : -focus.includes(a));
-  return [...best.values()].sort((first, second) => place(first) - place(second));
-}

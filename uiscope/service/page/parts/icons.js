@@ -3,7 +3,6 @@ const SVG = "http://www.w3.org/2000/svg";
 // Strokes on a 24 x 24 grid.
 const PATHS = {
   alert: "M12 8v5m0 3.5v.01M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18",
-  arrow: "M5 12h14m-5-5 5 5-5 5",
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "m6 6 12 12M18 6 6 18",
   filter: "M4 7h16M7 12h10m-7 5h4",
@@ -13,7 +12,6 @@ const PATHS = {
   ignore: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M5.6 5.6l12.8 12.8",
   image:
     "M7 4h10a3 3 0 0 1 3 3v10a3 3 0 0 1-3 3H7a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3M4 16l4.5-4 4 4 2.5-2 5 4M15 9v.01",
-  lock: "M6 11h12v9H6zm2.5 0V8a3.5 3.5 0 0 1 7 0v3",
   next: "m9 5 7 7-7 7",
   open: "M14 5h5v5M10 19H5v-5M19 5l-5.5 5.5M5 19l5.5-5.5",
   previous: "m15 5-7 7 7 7",

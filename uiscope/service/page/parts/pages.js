@@ -42,7 +42,7 @@ export function pages(grid, first, fetchPage, draw) {
 }
 
 /** The same for a list that is already here, so that thousands of screens do not all become elements. */
-export function slices(grid, items, draw) {
-  const slice = (offset) => ({ total: items.length, results: items.slice(offset, offset + SLICE) });
+export function slices(grid, items, draw, size = SLICE) {
+  const slice = (offset) => ({ total: items.length, results: items.slice(offset, offset + size) });
   return pages(grid, slice(0), slice, draw);
 }

@@ -5,15 +5,17 @@ import { h } from "../core/dom.js";
 import { appLink } from "../core/links.js";
 import { go, link, setTitle } from "../core/router.js";
 import { appName, count, dotted, release } from "../core/words.js";
+import { answerView } from "../parts/answers.js";
 import { monogram } from "../parts/cards.js";
 import { takeDrops } from "../parts/drops.js";
 import { readEmphasis } from "../parts/emphasis.js";
 import { icon } from "../parts/icons.js";
 import { loaded, skeletons } from "../parts/states.js";
-import { consistencyTab } from "./app-consistency.js";
 import { screensTab } from "./app-screens.js";
 import { similarTab } from "./app-similar.js";
 import { versionsTab } from "./app-versions.js";
+
+const consistencyTab = ({ set }) => loaded(skeletons.screens, () => answerView("consistency", { set }));
 
 const TABS = new Map([
   ["screens", { name: "Screens", draw: screensTab }],

@@ -32,7 +32,7 @@ function listView({ title, route, noun, options, card }, parameters) {
     if (isLatest()) total.textContent = count(first.total, "result");
     if (!first.total)
       return filter.nothing(`No ${noun}s`, "This index is empty. Fill it with uiscope index.");
-    return pages(h(`.${noun}-grid`), first, fetchPage, (item) => card(item));
+    return pages(h(`.${noun}-grid`), first, fetchPage, card);
   });
   return h(".stack", h(".heading.titled", h("h1", title), total), filter.node, list);
 }

@@ -5,13 +5,13 @@ import { fill, h } from "../core/dom.js";
 import { appLink } from "../core/links.js";
 import { go, link, remember, setTitle } from "../core/router.js";
 import { findUploads } from "../core/uploads.js";
+import { answerView } from "../parts/answers.js";
 import { appPicker } from "../parts/app-picker.js";
 import { inspector, inspectorSkeleton } from "../parts/attention.js";
 import { appPill, badge, byline, frame } from "../parts/cards.js";
 import { chooseFiles, takeDrops } from "../parts/drops.js";
 import { icon } from "../parts/icons.js";
 import { loaded, skeletons } from "../parts/states.js";
-import { outcome, verdict } from "../parts/verdict.js";
 
 export function draftsView(parameters) {
   setTitle("Drafts");
@@ -67,24 +67,21 @@ function workbench(set, drafts, firstKey, picker, address, add) {
   let judged;
   const marks = drafts.map(() => h("span"));
 
-  function judge() {
-    judged ??= ask("consistency", { set }, { draft: drafts.map(({ file }) => file) }).then(
-      (answer) => {
-        answer.drafts.map(outcome).forEach(({ words, tone }, at) => fill(marks[at], badge(words, tone)));
-        return answer;
-      },
-      (error) => {
-        judged = null;
-        throw error;
-      },
-    );
-    return judged;
+  /** For each draft, the parts of the view that say whether it fits. */
+  async function judge() {
+    const view = await answerView("consistency", { set }, { draft: drafts.map(({ file }) => file) });
+    return marks.map((mark, at) => {
+      const draft = view.querySelector(`.draft[data-position="${at}"]`);
+      fill(mark, badge(draft.querySelector(".verdict").textContent, draft.dataset.tone));
+      return [...draft.querySelectorAll(".findings, .nearest")];
+    });
   }
 
   function verdictOf(at) {
     return loaded(skeletons.line, async () => {
-      const answer = await judge();
-      return verdict(answer.set, answer.drafts[at], answer.drafts);
+      judged ??= judge();
+      judged.catch(() => (judged = null));
+      return (await judged)[at];
     });
   }
 

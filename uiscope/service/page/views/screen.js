@@ -5,8 +5,9 @@ import { h } from "../core/dom.js";
 import { appLink, screenLink } from "../core/links.js";
 import { link, setTitle } from "../core/router.js";
 import { appName, release, screenName } from "../core/words.js";
+import { answerView } from "../parts/answers.js";
 import { inspector, inspectorSkeleton } from "../parts/attention.js";
-import { byline, foundCard, monogram, section } from "../parts/cards.js";
+import { byline, monogram } from "../parts/cards.js";
 import { icon } from "../parts/icons.js";
 import { empty, loaded, skeletons } from "../parts/states.js";
 
@@ -20,10 +21,9 @@ export function screenView(_, path) {
     const app = h("a", { href: appLink(card.set) }, byline(monogram(card), appName(card), release(card.set)));
     const details = [app, h(".row.apart", h("h1", screenName(screen)), steps(card, screen))];
     const search = { screen: `${card.set}/${screen}`, where: `app!=${card.app}` };
-    const refine = h("a", { href: link(["search"], search) }, "Filter these, or refine them with words");
     return [
       loaded(inspectorSkeleton, async () => inspector(await thumbnailFile(card.set, screen), details, false)),
-      card.screen_names.includes(screen) && section("Like it in other apps", refine, similar(search)),
+      card.screen_names.includes(screen) && similar(search),
     ];
   });
 }
@@ -48,10 +48,10 @@ function steps({ set, screen_names: screens }, screen) {
 }
 
 function similar(search) {
-  return loaded(skeletons.screens, async () => {
-    const { results } = await ask("screens/similar", { ...search, k: SIMILAR });
-    return results.length
-      ? h(".screen-grid", results.map(foundCard))
-      : empty("No other apps", "This is the only app in the index.");
+  const refine = h("a", { href: link(["search"], search) }, "Filter these, or refine them with words");
+  const results = loaded(skeletons.screens, async () => {
+    const view = await answerView("screens/similar", { ...search, k: SIMILAR });
+    return view.querySelector(".found") ? view : empty("No other apps", "This is the only app in the index.");
   });
+  return h("section.stack", h(".stack.tight", h("h2", "Like it in other apps"), h("p.note", refine)), results);
 }

@@ -6,11 +6,11 @@ import { appLink } from "../core/links.js";
 import { currentRoute, go, link, setTitle } from "../core/router.js";
 import { findUploads } from "../core/uploads.js";
 import { platformName, screenName } from "../core/words.js";
-import { appPill, foundCard } from "../parts/cards.js";
+import { answerView } from "../parts/answers.js";
+import { appPill } from "../parts/cards.js";
 import { chooseFiles, searchByUploads } from "../parts/drops.js";
 import { filters } from "../parts/filters.js";
 import { icon } from "../parts/icons.js";
-import { slices } from "../parts/pages.js";
 import { empty, loaded, skeletons } from "../parts/states.js";
 
 const RESULTS = 96;
@@ -36,9 +36,9 @@ export function searchView(parameters) {
     const framed = uploads.length > 0 && (await ask("info")).recipe.augment.startsWith("mockup");
     const platform = framed && (parameters.get("platform") ?? FRAMES[0]);
     const query = { text, not_text, screen, platform, where: filter.where(), k: RESULTS };
-    const answer = await ask("screens/similar", query, { image: uploads.map(({ file }) => file) });
-    if (!answer.results.length) return filter.nothing("No screens", "This index is empty.");
-    return [framed && platformMenu(platform), slices(h(".screen-grid"), answer.results, foundCard)];
+    const view = await answerView("screens/similar", query, { image: uploads.map(({ file }) => file) });
+    if (!view.querySelector(".found")) return filter.nothing("No screens", "This index is empty.");
+    return [framed && platformMenu(platform), view];
   });
   const terms = [
     uploads.map(({ key, name, url }) => term("upload", key, name, url)),
