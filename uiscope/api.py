@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from uiscope.errors import InputError
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.asking import load_arguments
 from uiscope.queries.question import find_question
@@ -57,12 +58,18 @@ class Index:
     def ask(self, command: str, /, **arguments: Any) -> Any:
         """Any question, by its `command`, such as "list facets". `arguments` are that command's options."""
         question, html = find_question(command), arguments.pop("html", None)
+        if html:
+            from uiscope.reports.media import Medium
+            from uiscope.reports.page import page_file
+            from uiscope.reports.views import render_view
+
+            if not question.has_view:
+                raise InputError(f'The answer to "{command}" has no page to write.')
+            page = page_file(html)  # Refused now, and not after the question is answered.
         loaded = load_arguments(self.snapshot, question, arguments)
         answer = question.ask(self.snapshot, loaded)
         if html:
-            from uiscope.reports.answers import write_answer
-
-            write_answer(html, command, self.snapshot, loaded, answer)
+            page.write(render_view(Medium(self.snapshot), command, loaded, answer))
         return answer
 
     def info(self) -> "Info":

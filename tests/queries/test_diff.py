@@ -12,7 +12,7 @@ from uiscope.imaging.decode import decode_file
 from uiscope.queries.diff import diff
 from uiscope.queries.release import release as release_of
 from uiscope.queries.subject import load_subject
-from uiscope.reports.release import write_release_page
+from uiscope.reports.release import render_release
 
 BEFORE = "coinfold/ios/1.10"
 
@@ -69,7 +69,7 @@ def test_a_folder_against_an_indexed_set(drawn_index, release, tmp_path, cli):
     page = (tmp_path / "diff.html").read_text()
     assert "&lt;b&gt;start" in page
     assert "<b>start" not in page
-    assert (page.count("<i style"), page.count("<img")) == (2, 10)
+    assert [page.count(it) for it in ('class="region"', "Close-up", "data:image/jpeg")] == [2, 2, 8]
 
 
 def test_the_status_bar_can_count(drawn_index, release, capsys):
@@ -183,9 +183,8 @@ def test_unreadable_files_are_not_compared_in_folders_sets_and_reports(drawn_cat
 
     assert main(["diff", str(tmp_path / "index"), "app/ios/1.0", "app/ios/2.0"]) == 0
     subjects = [load_subject(index.snapshot, f"app/ios/{version}") for version in ("1.0", "2.0")]
-    report = tmp_path / "release.html"
-    write_release_page(report, index.snapshot, *subjects, release_of(index.snapshot, *subjects))
-    for text in capsys.readouterr().out, report.read_text():
+    report = render_release(index.snapshot, *subjects, release_of(index.snapshot, *subjects))
+    for text in capsys.readouterr().out, report.decode():
         assert all(words in text for words in ("not compared", "Git LFS", "damaged PNG"))
 
 

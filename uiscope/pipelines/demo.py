@@ -9,7 +9,8 @@ from uiscope.index.manifest import latest_number
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.indexing import index_catalogue
 from uiscope.pipelines.runs import IndexRun
-from uiscope.reports.retrieval import write_demo_page
+from uiscope.reports.demo import render_demo
+from uiscope.reports.page import page_file
 from uiscope.storage.store import open_store
 
 _MARKER = ".uiscope-demo"
@@ -49,5 +50,5 @@ def run_demo(
     is_new = not latest_number(open_store(index))
     recipe, saliency = (recipe or "fast", "none") if is_new else (recipe, None)
     run = index_catalogue(catalogue, index, recipe=recipe, saliency=saliency, ray_address=ray_address)
-    write_demo_page(out / "index.html", Snapshot.open(index), drawn=source is None)
+    page_file(out / "index.html").write(render_demo(Snapshot.open(index), drawn=source is None))
     return Demo(out / "index.html", index, source is None, run)

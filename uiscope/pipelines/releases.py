@@ -6,11 +6,9 @@ with its set. Each is noted as due before its set is committed, so that no crash
 
 import hashlib
 import re
-import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 from uiscope.ids import SetId
 from uiscope.index.care.collect import KEEP_DAYS
@@ -140,15 +138,13 @@ def _write_due(snapshot: Snapshot, origins: Iterable[Origin]) -> Refreshed:
 def _render(snapshot: Snapshot, origin: Origin) -> dict[str, bytes]:
     from uiscope.queries.release import previous_version, release
     from uiscope.queries.subject import indexed_subject
-    from uiscope.reports.release import write_release_page
+    from uiscope.reports.release import render_release
 
     entry = snapshot.manifest.sets[SetId(*origin.set.split("/"))]
     previous = previous_version(snapshot, entry)
     before, new = indexed_subject(snapshot, previous) if previous else None, indexed_subject(snapshot, entry)
     answer = release(snapshot, before, new)
-    with tempfile.TemporaryDirectory() as scratch:
-        page = write_release_page(Path(scratch, "release.html"), snapshot, before, new, answer).read_bytes()
-    return report_files(origin, asdict(answer), page)
+    return report_files(origin, asdict(answer), render_release(snapshot, before, new, answer))
 
 
 def _write_notes(store: Store, keys: Iterable[str]) -> None:

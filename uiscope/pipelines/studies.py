@@ -95,7 +95,7 @@ def run_classification(
         outcome.findings.notes.append(
             f"Files left out because they are no usable screens: {len(run.rejected):,}."
         )
-    return output.write(outcome, pages.write_classification)
+    return output.write(outcome, pages.render_classification)
 
 
 def run_distances(
@@ -110,7 +110,7 @@ def run_distances(
     (sample,), output = _samples([index], where), _Output(out, "distances")
     with mapper_for(ray_address) as mapper:
         outcome = study_distances(sample, seed, mapper)
-    return output.write(outcome, pages.write_distances)
+    return output.write(outcome, pages.render_distances)
 
 
 def run_consistency(
@@ -126,7 +126,7 @@ def run_consistency(
     (sample,), output = _samples([index], where), _Output(out, "consistency")
     with mapper_for(ray_address) as mapper:
         outcome = study_consistency(sample, seed, trials, mapper)
-    return output.write(outcome, pages.write_consistency)
+    return output.write(outcome, pages.render_consistency)
 
 
 def run_retrieval(
@@ -142,7 +142,7 @@ def run_retrieval(
     samples, output = _samples(indexes, where), _Output(out, "retrieval")
     with mapper_for(ray_address) as mapper:
         outcome = study_retrieval(samples, seed, prompts, mapper)
-    return output.write(outcome, pages.write_retrieval)
+    return output.write(outcome, pages.render_retrieval)
 
 
 def run_ratings_sheet(
@@ -170,17 +170,15 @@ def run_ratings_sheet(
     with mapper_for(ray_address) as mapper:
         sheet = make_sheet(samples, chosen, SheetSearch(k, own_app, where, platform), seed, mapper)
 
-    def write_pages(page: Path, outcome: StudyResult[RatingSheet]) -> None:
-        pages.write_sheet(page, outcome)
-        write_raters_folder(page.with_name(RATERS_FOLDER), sheet.blocks)
-
-    return output.write(sheet, write_pages)
+    return output.write(
+        sheet, pages.render_sheet, lambda draft: write_raters_folder(draft / RATERS_FOLDER, sheet.blocks)
+    )
 
 
 def run_ratings(key: Location, ratings: Sequence[Location], out: Location) -> StudyRun[RatingsStudy]:
     """Table 2, from a sheet's key and the raters' tables, which are local files. It needs no Ray."""
     output = _Output(out, "ratings")
-    return output.write(study_ratings(Path(key), list(map(Path, ratings))), pages.write_ratings)
+    return output.write(study_ratings(Path(key), list(map(Path, ratings))), pages.render_ratings)
 
 
 def _samples(indexes: Sequence[Location], where: Sequence[str]) -> list[Sample]:
@@ -211,11 +209,15 @@ class _Output:
         return any(file.key.startswith(prefix) for file in self.store.list())
 
     def write(
-        self, outcome: StudyResult[Findings], write_page: Callable[[Path, StudyResult[Findings]], None]
+        self,
+        outcome: StudyResult[Findings],
+        render: Callable[[StudyResult[Findings]], bytes],
+        add_files: Callable[[Path], None] = lambda folder: None,
     ) -> StudyRun[Findings]:
         with tempfile.TemporaryDirectory() as scratch:
             draft, report = Path(scratch), f"{self._name}.html"
-            write_page(draft / report, outcome)
+            (draft / report).write_bytes(render(outcome))
+            add_files(draft)
             earlier = {report: IS_PAGE}
             for name, table in outcome.tables.items():
                 key = f"{self._name}-{name}.parquet"
