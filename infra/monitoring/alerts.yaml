@@ -17,8 +17,8 @@ groups:
 
       - alert: UiscopeFailing
         expr: |
-          sum(rate(uiscope_responses_total{route=~"/v1/.*", status="500"}[10m]))
-            / sum(rate(uiscope_responses_total{route=~"/v1/.*"}[10m])) > 0.01
+          sum(rate(uiscope_responses_total{route=~"/(v1|views)/.*", status="500"}[10m]))
+            / sum(rate(uiscope_responses_total{route=~"/(v1|views)/.*"}[10m])) > 0.01
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -26,8 +26,8 @@ groups:
 
       - alert: UiscopeRefusing
         expr: |
-          sum(rate(uiscope_responses_total{route=~"/v1/.*", status="503"}[10m]))
-            / sum(rate(uiscope_responses_total{route=~"/v1/.*"}[10m])) > 0.05
+          sum(rate(uiscope_responses_total{route=~"/(v1|views)/.*", status="503"}[10m]))
+            / sum(rate(uiscope_responses_total{route=~"/(v1|views)/.*"}[10m])) > 0.05
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -36,7 +36,7 @@ groups:
       - alert: UiscopeSlow
         expr: |
           histogram_quantile(0.95,
-            sum by (route, le) (rate(uiscope_request_seconds_bucket{route=~"/v1/.*"}[10m]))) > 5
+            sum by (route, le) (rate(uiscope_request_seconds_bucket{route=~"/(v1|views)/.*"}[10m]))) > 5
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -105,7 +105,7 @@ def test_no_draft_is_passed_unseen(drawn_index, drafts, tmp_path, cli):
     assert "cut.png" in error(drafts)
     assert "Cannot read" in error(tmp_path / "missing.png")
     assert "Cannot read" in error("")
-    assert "no drafts" in error(tmp_path / "empty")
+    assert "no screenshots" in error(tmp_path / "empty")
 
 
 def test_without_drafts_no_model_is_loaded(drawn_index):

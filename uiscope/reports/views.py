@@ -1,7 +1,7 @@
 """One view of each answer, for a report and for the served page alike.
 
-A question with `has_view` has a function `_gather_COMMAND` here and a template `views/COMMAND.html`, with `_`
-for a space. The function takes the medium, the answer and the question's arguments, and gives what to draw.
+A question with `has_view` has a template `views/COMMAND.html`, with `_` for a space. If that draws more than
+the answer and the arguments, such as pictures, a function `_gather_COMMAND` here gives it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,8 @@ def render_view(medium: Medium, command: str, arguments: Mapping[str, Any], answ
 
 def gather(medium: Medium, command: str, arguments: Mapping[str, Any], answer: object) -> _Values:
     """What the template of `render_view` draws from, for a page that extends it."""
-    gathered = globals()[f"_gather_{command.replace(' ', '_')}"](medium, answer, **arguments)
+    function = globals().get(f"_gather_{command.replace(' ', '_')}")
+    gathered = function(medium, answer, **arguments) if function else {}
     return {**arguments, **gathered, "medium": medium, "answer": answer}
 
 
