@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from uiscope.imaging.changes import layout
 from uiscope.index.products import Thumbnail
@@ -158,5 +157,8 @@ def pair_alike(
             if looks_the_same(row, column):
                 pairs.append((row, column))
                 gains[row] = gains[:, column] = 0
+
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and often not needed.
+
     best = np.column_stack(linear_sum_assignment(gains, maximize=True)).tolist()
     return pairs + [(row, column) for row, column in best if gains[row, column]]
