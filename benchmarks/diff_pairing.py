@@ -34,7 +34,7 @@ def anonymous(subject: Subject, rows: Sequence[int], side: str) -> Subject:
         screens=[f"{side}{row}" for row in rows],
         embeddings=subject.embeddings[list(rows)],
         vectors=subject.vectors[list(rows)],
-        thumbnails=lambda chosen: subject.thumbnails([rows[at] for at in chosen]),
+        read=lambda product, chosen: subject.read(product, [rows[at] for at in chosen]),
         entry=None,
     )
 

@@ -7,9 +7,9 @@ to 5,000 files, with the models already loaded. Weights are random, so this need
 """
 
 import argparse
-import hashlib
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
@@ -30,21 +30,23 @@ from uiscope.catalogue.listing import open_catalogue, visible_files
 from uiscope.encoding.images import ImageEncoder
 from uiscope.fanout import on_threads, usable_cores
 from uiscope.ids import SetId
-from uiscope.index.known import Known
-from uiscope.index.parts import Ref
-from uiscope.index.products import KINDS, Shelves
-from uiscope.pipelines import local
-from uiscope.pipelines.decoding import Order, decode_here
-from uiscope.pipelines.stages import Job, Models, Wanted, Work
+from uiscope.index.lookup import ProductLookup
+from uiscope.pipelines.indexing import local
+from uiscope.pipelines.indexing.decoding import DecodeRequest, decode_here
+from uiscope.pipelines.indexing.stages import FetchQueue, FileToFetch, IndexJob
 from uiscope.pipelines.workers import Workers
+from uiscope.products.attention import AttentionProduct
+from uiscope.products.embedding import EmbeddingProduct
+from uiscope.products.thumbnail import ThumbnailProduct
 from uiscope.saliency import models as saliency
 from uiscope.saliency.networks.weights import load_network
 from uiscope.storage.store import open_store
-from uiscope.studies.all_pairs import Block, blocks_of
+from uiscope.transport.blocks import Block, blocks_of
 from uiscope.transport.pairs import pair_distances
 from uiscope.transport.sets import PackedSets
 
 SALIENCY = saliency.resolve("default")
+KINDS = ["embedding", "thumbnail", "attention"]
 # The products to make, and the augmentation.
 TASKS = {
     "embedding": (["embedding"], "square"),
@@ -77,20 +79,24 @@ def write_copies(files: list[Path], count: int, folder: Path) -> list[Path]:
     return copies
 
 
+def products(kinds: list[str], augment: str = RECIPE.augment) -> dict:
+    recipe = replace(RECIPE, augment=augment)
+    made = EmbeddingProduct(recipe), ThumbnailProduct(recipe), AttentionProduct(recipe, SALIENCY.to_json())
+    return {product.name: product for product in made if product.name in kinds}
+
+
 def time_preparing(data: Path) -> None:
     """The work that stays on the CPU, however fast the GPU is."""
 
-    def prepared(whole: bool, file: Path) -> object:
-        return decode_here(
-            Order(file.read_bytes(), whole, RECIPE, SALIENCY if whole else None, "ios", "cuda")
-        )
+    def prepared(kinds: list[str], file: Path) -> object:
+        return decode_here(DecodeRequest(file.read_bytes(), list(products(kinds).values()), "ios", "cuda"))
 
     steps = {
         "Pillow's decoding alone": lambda file: Image.open(file).load(),
         "loop, embedding": Screens(["embedding"], framed=False).__getitem__,
-        "uiscope, embedding": partial(prepared, False),
+        "uiscope, embedding": partial(prepared, ["embedding"]),
         "loop, both": Screens(KINDS, framed=False).__getitem__,
-        "uiscope, both and a thumbnail": partial(prepared, True),
+        "uiscope, both and a thumbnail": partial(prepared, KINDS),
     }
     print(f"{'CPU ms a screen':30}", *(f"{kind:>6}" for kind in SCREENS))
     samples = [files[:: len(files) // 25 or 1] for files in map(partial(screenshots, data), SCREENS)]
@@ -110,25 +116,25 @@ def time_preparing(data: Path) -> None:
 def ours(kinds: list[str], augment: str, files: list[Path]) -> float:
     """Seconds to add these products to an index that has the others."""
     with tempfile.TemporaryDirectory() as index:
-        shelves = Shelves(open_store(index), replace(RECIPE, augment=augment), SALIENCY.digest)
-        job, known = Job(open_catalogue(files[0].parent), shelves, SALIENCY), Known()
-        for file in files:
-            products = shelves.products_of(hashlib.sha256(file.read_bytes()).hexdigest(), "android")
-            known.add({product: Ref("earlier", 0) for product in products if product[0] not in kinds})
-        wanted = [
-            Wanted(file, SetId.of("app", "android")) for file in visible_files(job.source)[: len(files)]
-        ]
+        job = IndexJob(open_catalogue(files[0].parent), open_store(index), products(kinds, augment))
+        listed, known = visible_files(job.source)[: len(files)], ProductLookup()
+        wanted = [FileToFetch(file, SetId.of("app", "android"), tuple(kinds)) for file in listed]
         start = time.perf_counter()
-        outcomes = list(local.process(job, Work(len(wanted), iter(wanted)), known, Workers()))
+        outcomes = list(local.process(job, FetchQueue(len(wanted), iter(wanted)), known, Workers()))
         seconds = time.perf_counter() - start
     assert sum(len(outcome.made) for outcome in outcomes) == len(files) * len(kinds)
     return seconds
 
 
+@contextmanager
 def preloaded():
     """A context in which the pipeline finds its models loaded."""
     encoder, predictor = ImageEncoder(RECIPE, "cuda", tower=random_tower()), saliency.load(SALIENCY, "cuda")
-    return patch.multiple(Models, _encoder=encoder, _predictor=predictor)
+    with (
+        patch.object(EmbeddingProduct, "load", return_value=encoder.embed),
+        patch.object(AttentionProduct, "load", return_value=predictor),
+    ):
+        yield
 
 
 def time_screens(data: Path, scratch: Path) -> None:

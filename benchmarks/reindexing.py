@@ -22,8 +22,10 @@ from uiscope.encoding.samples import sample_screens
 from uiscope.encoding.vectors import unit
 from uiscope.encoding.weights import resolve
 from uiscope.index.parts import in_threads
-from uiscope.index.products import Attention, Shelves, Thumbnail
-from uiscope.saliency import models
+from uiscope.index.products import write_rows
+from uiscope.products.attention import AttentionMap, AttentionProduct
+from uiscope.products.embedding import EmbeddingProduct
+from uiscope.products.thumbnail import Thumbnail, ThumbnailProduct
 from uiscope.storage.store import Store, open_store
 
 SCREENS_PER_SET = 125
@@ -52,7 +54,8 @@ print(json.dumps({"screens": run.screens, "bytes": 1024 * int(peak)}))
 
 
 def fill(source: Store, index: Store, sets: int) -> None:
-    shelves = Shelves(index, resolve("fast"), models.resolve("default").digest)
+    recipe = resolve("fast")
+    attention = AttentionProduct(recipe, AttentionProduct.choose("default", None))
 
     def fill_set(number: int) -> None:
         keys = [f"app{number:05d}/ios/1/screen-{row:03d}.png" for row in range(SCREENS_PER_SET)]
@@ -65,10 +68,10 @@ def fill(source: Store, index: Store, sets: int) -> None:
             else:
                 source.replace(key, key.encode())
         hashes = [hashlib.sha256(key.encode()).hexdigest() for key in keys]
-        rows = np.random.default_rng(number).random((len(keys), shelves.recipe.dim), np.float32)
-        shelves.put_embeddings(hashes, unit(rows))
-        shelves.put_thumbnails(dict.fromkeys(hashes, Thumbnail(b"", 1, 1)))
-        shelves.put_attention(dict.fromkeys(hashes, Attention(b"", "{}")))
+        rows = np.random.default_rng(number).random((len(keys), recipe.dim), np.float32)
+        write_rows(index, EmbeddingProduct(recipe), dict(zip(hashes, unit(rows), strict=True)))
+        write_rows(index, ThumbnailProduct(recipe), dict.fromkeys(hashes, Thumbnail(b"", 1, 1)))
+        write_rows(index, attention, dict.fromkeys(hashes, AttentionMap(b"", "{}")))
 
     list(in_threads(fill_set, range(sets)))
 

@@ -68,7 +68,14 @@ def top_ten(work: Path) -> None:
             expected = np.argsort(np.concatenate(pool.starmap(pot_distances, spans, chunksize=1)))[:10]
             middle = time.perf_counter()
             vectors = SETS[query]
-            unseen = Subject("unseen", "ios", list(map(str, range(len(vectors)))), vectors, vectors, list)
+            unseen = Subject(
+                "unseen",
+                "ios",
+                list(map(str, range(len(vectors)))),
+                vectors,
+                vectors,
+                lambda _, rows: [None] * len(rows),
+            )
             answer = similar_apps(snapshot, unseen, 10, all_sets=True)
             times.append((middle - start, time.perf_counter() - middle))
             same.append([result.set for result in answer.results] == [names[place] for place in expected])

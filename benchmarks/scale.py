@@ -28,7 +28,7 @@ from uiscope import Index
 from uiscope.encoding.categories import CATEGORIES
 from uiscope.encoding.prompts import Prompts, label_embeddings
 from uiscope.runtime.cache import cache_root
-from uiscope.transport.outlines import guess_distances
+from uiscope.transport.centroids import guess_distances
 
 QUERIES = 40
 KINDS = ["login", "settings", "checkout", "map", "chat", "profile", "search", "calendar", "player", "welcome"]
@@ -138,7 +138,7 @@ def real_recall(location: Path) -> None:
     index, found = Index(snapshot), []
     for own, entry in enumerate(snapshot.sets):
         others = snapshot.lineage.newest(np.flatnonzero(snapshot.lineage.apps != snapshot.lineage.apps[own]))
-        guesses = guess_distances(snapshot.vectors[own].mean(axis=0), snapshot.outlines[others])
+        guesses = guess_distances(snapshot.vectors[own].mean(axis=0), snapshot.centroids[others])
         listed = {str(snapshot.sets[at].id) for at in others[np.argsort(guesses)[:30]]}
         found += [row.set in listed for row in index.apps(str(entry.id), exact=True).results]
     print(f"Real apps: recall@10 {np.mean(found):.3f} in a shortlist of 30 of {len(others)} sets")

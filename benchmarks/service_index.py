@@ -13,9 +13,10 @@ from uiscope.encoding.vectors import unit
 from uiscope.ids import SetId
 from uiscope.index.commit import apply_changes, commit
 from uiscope.index.distances import write_distances
-from uiscope.index.products import Shelves
-from uiscope.index.screens import NewSet, Screen, write_sets
+from uiscope.index.products import write_rows
+from uiscope.index.screens import NewSet, StoredScreen, write_sets
 from uiscope.index.snapshot import Snapshot
+from uiscope.products.embedding import EmbeddingProduct
 from uiscope.transport.pairs import pair_distances
 
 
@@ -23,17 +24,21 @@ def add_generated(index: Path, sets: int, seed: int = 0) -> list[str]:
     """Returns the new sets' ids."""
     snapshot = Snapshot.open(index)
     store, base = snapshot.store, snapshot.manifest
-    shelves, embedding_of = Shelves(store, base.recipe), _unprojection(base.recipe)
+    product, embedding_of = EmbeddingProduct(base.recipe), _unprojection(base.recipe)
     new = []
     for number, (name, vectors) in enumerate(generate(sets, base.recipe.vector_dim, seed)):
         hashes = [hashlib.sha256(vector).hexdigest() for vector in vectors]
-        refs = shelves.put_embeddings(hashes, embedding_of(vectors))
+        refs = write_rows(store, product, dict(zip(hashes, embedding_of(vectors), strict=True)))
         screens = [
-            Screen(f"{row:03d}", "generated", 0, "", sha256, {"embedding": refs["embedding", sha256]})
+            StoredScreen(f"{row:03d}", "generated", 0, "", sha256, {"embedding": refs["embedding", sha256]})
             for row, sha256 in enumerate(hashes)
         ]
         metadata = {"category": f"Category {number % CATEGORIES}"}
-        new.append(NewSet(SetId(*name.split("/")), screens, "generated", "", None, metadata))
+        new.append(
+            NewSet(
+                SetId(*name.split("/")), screens, "generated", "", {product.name: product.digest}, metadata
+            )
+        )
     changes = write_sets(store, base, new)
     commit(store, base.recipe, "import", lambda latest: apply_changes(store, base, latest, changes))
     return [str(each.id) for each in new]

@@ -55,7 +55,7 @@ def cli(capsys):
 @pytest.fixture(scope="module")
 def ray_cluster():
     """One embedded Ray for a whole module. Commands in this process use it instead of starting their own."""
-    from uiscope.pipelines.cluster import ray_session
+    from uiscope.pipelines.execution.cluster import ray_session
 
     with ray_session():
         yield

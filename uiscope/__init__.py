@@ -9,7 +9,7 @@ from uiscope.runtime.home import redirect_library_caches
 if TYPE_CHECKING:
     from uiscope.api import Index
     from uiscope.index.importing import import_vectors
-    from uiscope.pipelines.indexing import index_catalogue
+    from uiscope.pipelines.indexing.sync import index_catalogue
     from uiscope.queries.saliency import AttentionModel
 
 __all__ = [
@@ -29,7 +29,7 @@ _HOMES = {
     "AttentionModel": "queries.saliency",
     "Index": "api",
     "import_vectors": "index.importing",
-    "index_catalogue": "pipelines.indexing",
+    "index_catalogue": "pipelines.indexing.sync",
 }
 
 

@@ -8,7 +8,7 @@ from features.row import Peer, Row, clear, copy
 from uiscope.demo.apps import draw_catalogue
 from uiscope.encoding.recipe import RECIPES
 from uiscope.gaze.dataset import load
-from uiscope.index.care.history import lift, remove, rollback
+from uiscope.index.maintenance.history import lift, remove, rollback
 from uiscope.pipelines import studies
 
 

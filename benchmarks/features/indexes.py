@@ -13,9 +13,9 @@ from features import floors, peers
 from features.inputs import Indexed, Inputs
 from features.row import Peer, Row, Target, clear, copy
 from uiscope.encoding.recipe import RECIPES
-from uiscope.index.care.collect import collect_garbage
-from uiscope.index.care.history import list_snapshots, remove
-from uiscope.index.care.verify import verify
+from uiscope.index.maintenance.collect import collect_garbage
+from uiscope.index.maintenance.history import list_snapshots, remove
+from uiscope.index.maintenance.verify import verify
 from uiscope.pipelines.studies import run_distances
 
 _MANY_PNGS, _MANY_FILES = 100, 20_000

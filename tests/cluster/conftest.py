@@ -9,7 +9,7 @@ from unittest.mock import patch
 import pytest
 
 from uiscope.index.snapshot import Snapshot
-from uiscope.pipelines.cluster import ray_session
+from uiscope.pipelines.execution.cluster import ray_session
 
 from ..conftest import S3_KEYS
 from .indexes import FLAGS, Reference, fill

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
 
-from uiscope.index.care.verify import verify
+from uiscope.index.maintenance.verify import verify
 from uiscope.index.snapshot import Snapshot
 from uiscope.storage.store import open_store
 

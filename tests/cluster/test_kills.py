@@ -11,8 +11,8 @@ import pytest
 
 from uiscope import Index, index_catalogue
 from uiscope.index.snapshot import Snapshot
-from uiscope.pipelines.reindexing import reindex
-from uiscope.pipelines.runs import Request as Reindex
+from uiscope.pipelines.indexing.reindexing import reindex
+from uiscope.pipelines.indexing.runs import IndexRequest as Reindex
 from uiscope.storage.store import open_store
 
 from .indexes import FLAGS, OPTIONS, copy, fill, read_rows

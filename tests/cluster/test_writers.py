@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from uiscope import Index, index_catalogue
-from uiscope.index.care.collect import collect_garbage
+from uiscope.index.maintenance.collect import collect_garbage
 from uiscope.index.parts import in_threads
 from uiscope.index.snapshot import Snapshot
 from uiscope.storage.store import open_store

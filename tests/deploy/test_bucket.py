@@ -13,8 +13,8 @@ import pytest
 from botocore.client import BaseClient
 
 from uiscope.api import Index
-from uiscope.index.care.history import remove
 from uiscope.index.commit import SetChange
+from uiscope.index.maintenance.history import remove
 from uiscope.pipelines.releases import note_due, refresh_reports
 
 CREATE_ONLY = {"Null": {"s3:if-none-match": "false"}}

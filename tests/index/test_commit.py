@@ -18,7 +18,7 @@ RECIPE = Recipe.imported(4)
 
 
 def entry(app, digest="one"):
-    return SetEntry(SetId.of(app), "source", digest, "", 1, "file", 0, None, {})
+    return SetEntry(SetId.of(app), "source", digest, "", 1, "file", 0, {}, {})
 
 
 def put(store, after, before=None):

@@ -13,7 +13,7 @@ from uiscope.encoding.vectors import unit
 from uiscope.index import derived, importing
 from uiscope.runtime import cache as disk_cache
 from uiscope.storage.disk import DiskStore
-from uiscope.transport.outlines import outlines
+from uiscope.transport.centroids import centroids
 from uiscope.transport.pairs import pair_distances
 from uiscope.transport.search import sketch
 
@@ -66,7 +66,7 @@ def test_arrays_made_in_parts_equal_those_made_whole(import_sets, monkeypatch):
     assert all(
         np.array_equal(snapshot.sketch[name], whole) for name, whole in sketch(snapshot.vectors).items()
     )
-    assert np.allclose(snapshot.outlines[-1, :-1], unit(SETS["app199/ios/1"]).mean(axis=0), atol=1e-6)
+    assert np.allclose(snapshot.centroids[-1, :-1], unit(SETS["app199/ios/1"]).mean(axis=0), atol=1e-6)
 
 
 def zero_4_kb(file):
@@ -97,9 +97,9 @@ def test_rot_is_not_copied_into_an_entry_made_from_it(import_sets, cache, monkey
     monkeypatch.setattr(disk_cache, "_BYTES_ALWAYS_VERIFIED", 0)
     monkeypatch.setattr(disk_cache, "_stamp", lambda _: "unchanged")
     snapshot = Index.open(import_sets(SETS)).snapshot
-    expected = outlines(snapshot.vectors)
+    expected = centroids(snapshot.vectors)
     zero_4_kb(*cache.rglob("rows.npy"))
-    assert np.array_equal(snapshot.outlines, expected)
+    assert np.array_equal(snapshot.centroids, expected)
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, zero_4_kb])

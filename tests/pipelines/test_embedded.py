@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from uiscope import Index
-from uiscope.pipelines.sizing import Node, size_pipeline
+from uiscope.pipelines.indexing.sizing import ClusterNode, size_pipeline
 from uiscope.runtime.cache import cache_root
 from uiscope.storage.store import open_store
 
@@ -106,7 +106,11 @@ def test_a_stopped_run_leaves_no_process(drawn_catalogue, tmp_path, options, mom
 @pytest.mark.parametrize("free", [0, 0.5, 1, 2, 7, 64])
 @pytest.mark.parametrize("gpus", [0, 2])
 def test_actors_always_leave_room_to_fetch(free, gpus):
-    nodes = [Node("head", 0), Node("small", 16), Node("large", 48, gpus, has_gpu_driver=bool(gpus))]
+    nodes = [
+        ClusterNode("head", 0),
+        ClusterNode("small", 16),
+        ClusterNode("large", 48, gpus, has_gpu_driver=bool(gpus)),
+    ]
     sizing = size_pipeline(nodes, free, gpus)
     assert min(sizing.actors, sizing.threads, sizing.fetchers) >= 1
     assert sizing.actor_cpus * sizing.actors + sizing.fetcher_cpus * sizing.fetchers <= free
@@ -115,7 +119,7 @@ def test_actors_always_leave_room_to_fetch(free, gpus):
 
 
 def test_a_gpu_node_decodes_when_the_others_have_too_few_cores():
-    sizing = size_pipeline([Node("head", 2), Node("gpu", 62, 4)], 64, 4)
+    sizing = size_pipeline([ClusterNode("head", 2), ClusterNode("gpu", 62, 4)], 64, 4)
     assert (sizing.actors, sizing.fetchers, sizing.spared) == (4, 60, ())
 
 
@@ -125,7 +129,7 @@ def test_it_finishes_on_any_number_of_cpus(drawn_catalogue, tmp_path, monkeypatc
     import ray
 
     from uiscope import index_catalogue
-    from uiscope.pipelines.cluster import ray_session
+    from uiscope.pipelines.execution.cluster import ray_session
 
     for app in "coinfold", "hushwave":
         shutil.copytree(drawn_catalogue / app, tmp_path / "source" / app)

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from uiscope import Index, index_catalogue
-from uiscope.pipelines import local, passes
-from uiscope.pipelines.indexing import plan
-from uiscope.pipelines.runs import Request
+from uiscope.pipelines.indexing import attempt, local
+from uiscope.pipelines.indexing.runs import IndexRequest
+from uiscope.pipelines.indexing.sync import plan_index
 from uiscope.storage import disk
 from uiscope.storage.store import Listed, open_store
 
@@ -30,7 +30,7 @@ def index(drawn_index, tmp_path):
 
 
 def forbid_fetching(monkeypatch):
-    monkeypatch.setattr(passes, "execute", lambda *_: pytest.fail("a file was fetched"))
+    monkeypatch.setattr(attempt, "execute", lambda *_: pytest.fail("a file was fetched"))
 
 
 @pytest.mark.parametrize("how", ["rename", "copy and delete", "leave a link"])
@@ -45,7 +45,7 @@ def test_a_moved_catalogue_answers_for_a_deleted_app(source, index, how):
     if how == "leave a link":
         source.symlink_to(moved)
     shutil.rmtree(moved / "coinfold")
-    assert plan(Request(moved, index)).absent == [COINS]
+    assert plan_index(IndexRequest(moved, index)).absent == [COINS]
     assert index_catalogue(moved, index).absent == index_catalogue(moved, index).absent == [COINS]
     assert Index.open(index).info().sources == [str(moved)]
     assert index_catalogue(moved, index, prune=True).pruned == [COINS]
@@ -136,7 +136,7 @@ def test_a_copy_that_keeps_old_times_waits_to_settle(source, index):
     for file in (source / BANK).iterdir():
         os.utime(file, (1, 1))
     shutil.copytree(source / BANK, source / "tallybank/android/5")
-    assert "tallybank/android/5" in plan(Request(source, index, settle_minutes=10)).waiting
+    assert "tallybank/android/5" in plan_index(IndexRequest(source, index, settle_minutes=10)).waiting
 
 
 def test_stamps_of_the_last_release_cost_one_hashing_and_undo_no_rollback(source, index, cli, monkeypatch):

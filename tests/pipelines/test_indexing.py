@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from uiscope import Index, InputError, index_catalogue
-from uiscope.pipelines import dataflow, execution, local, passes
+from uiscope.pipelines.indexing import attempt, dataflow, executors, local
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -31,7 +31,7 @@ def indexed(first_run, tmp_path):
     """Such a source and index of the test's own. A copy of the index would find the files' stamps changed."""
     root = shutil.copytree(first_run[0], tmp_path / "own", ignore=shutil.ignore_patterns("manifests"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(passes, "execute", execution.execute)
+        patch.setattr(attempt, "execute", executors.execute)
         patch.setattr(local, "suits", lambda *_: True)
         index_catalogue(root / "source", root / "index", recipe="fast", saliency="bms")
     return root / "source", root / "index"
@@ -39,7 +39,7 @@ def indexed(first_run, tmp_path):
 
 @pytest.fixture
 def no_pipeline(monkeypatch):
-    monkeypatch.setattr(passes, "execute", lambda *_: pytest.fail("a file was fetched"))
+    monkeypatch.setattr(attempt, "execute", lambda *_: pytest.fail("a file was fetched"))
 
 
 def during_the_run(monkeypatch, action):

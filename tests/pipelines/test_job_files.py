@@ -14,7 +14,7 @@ import pytest
 from uiscope import Index
 from uiscope.cli.job_file import JOBS, read_job_file
 from uiscope.cli.parser import build_parser
-from uiscope.pipelines import submission
+from uiscope.pipelines.execution import submission
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "jobs").glob("*.yaml"))
 REINDEX = "job: reindex\nsource: s3://bucket/screens\nindex: /shared/index\n"

@@ -9,17 +9,19 @@ import numpy as np
 import pytest
 
 from uiscope import Index, index_catalogue
-from uiscope.index import known as known_module
-from uiscope.index.health import Health
-from uiscope.index.known import Known
+from uiscope.index import lookup as known_module
+from uiscope.index.health import FileHealth
+from uiscope.index.lookup import ProductLookup
 from uiscope.index.manifest import Manifest, require_latest
 from uiscope.index.parts import Ref
-from uiscope.index.products import Shelves, Thumbnail
-from uiscope.index.screens import Screen
-from uiscope.pipelines import local, stages, update
-from uiscope.pipelines.decoding import Decoded
-from uiscope.pipelines.indexing import plan
-from uiscope.pipelines.runs import Request
+from uiscope.index.products import write_rows
+from uiscope.index.screens import StoredScreen
+from uiscope.pipelines.indexing import local, plan, stages
+from uiscope.pipelines.indexing.runs import IndexRequest
+from uiscope.pipelines.indexing.sync import plan_index
+from uiscope.products.attention import AttentionProduct
+from uiscope.products.embedding import EmbeddingProduct
+from uiscope.products.thumbnail import Thumbnail, ThumbnailProduct
 from uiscope.storage.disk import DiskStore
 from uiscope.storage.store import Listed, open_store
 
@@ -44,19 +46,15 @@ def sha256(text):
 def no_models(monkeypatch):
     """Any bytes pass for a screen, whose embedding starts with a number made from them."""
 
-    class Encoder:
-        def embed(self, screens):
-            return np.pad(
-                np.array([[int(sha256(data.decode())[:4], 16)] for data in screens], np.float32),
-                [(0, 0), (0, 511)],
-            )
+    def embed(screens):
+        firsts = np.array([[int(sha256(data.decode())[:4], 16)] for data in screens], np.float32)
+        return np.pad(firsts, [(0, 0), (0, 511)])
 
-    monkeypatch.setattr(stages.Models, "_encoder", Encoder())
-    monkeypatch.setattr(
-        local.DecoderProcess,
-        "decode",
-        lambda _, order: Decoded(1, 1, b"jpeg", order.recipe and order.data, None),
-    )
+    def decode(_, request):
+        return [request.data if it.uses_model else Thumbnail(b"jpeg", 1, 1) for it in request.products]
+
+    monkeypatch.setattr(EmbeddingProduct, "load", lambda *_: embed)
+    monkeypatch.setattr(local.DecoderProcess, "decode", decode)
     monkeypatch.setattr(local, "usable_cores", lambda: 2)
 
 
@@ -80,18 +78,20 @@ def store_calls(monkeypatch):
 
 
 def test_the_objects_alive_do_not_grow_with_the_catalogue(tmp_path, monkeypatch):
-    monkeypatch.setattr(update, "SETS_PER_FILE", 4)
+    monkeypatch.setattr(plan, "SETS_PER_FILE", 4)
     monkeypatch.setattr(known_module, "_MOST_RECENT", 64)
-    monkeypatch.setattr("uiscope.pipelines.sizing._SMALLEST_CHUNK", 32)
-    finish, calls, alive = stages.Models.finish, Counter(), []
+    monkeypatch.setattr("uiscope.pipelines.indexing.sizing._SMALLEST_CHUNK", 32)
+    finish, calls, alive = stages.ModelStage.finish, Counter(), []
 
     def count_objects(models, prepared):
         calls["finish"] += 1
         if calls["finish"] % 20 == 0:
-            alive.append(sum(type(one) in (Listed, Screen, Ref, stages.Wanted) for one in gc.get_objects()))
+            alive.append(
+                sum(type(one) in (Listed, StoredScreen, Ref, stages.FileToFetch) for one in gc.get_objects())
+            )
         return finish(models, prepared)
 
-    monkeypatch.setattr(stages.Models, "finish", count_objects)
+    monkeypatch.setattr(stages.ModelStage, "finish", count_objects)
     run = index_catalogue(fill(tmp_path / "source", range(100)), tmp_path / "index", **OPTIONS)
     assert (run.snapshot, run.embedded, len(alive)) == (1, 2000, 3)
     assert max(alive) < 1000  # Holding them all would take five for each file.
@@ -114,9 +114,9 @@ def test_a_rerun_lists_once_and_fetches_only_the_changed_set(tmp_path, store_cal
 
     (source / "app3/ios/1/new.png").write_text("never seen")
     shutil.copy(source / "app29/ios/1/7.png", source / "app3/ios/1/copy.png")
-    read_screens, sets_read = update.read_screens, []
+    read_screens, sets_read = plan.read_screens, []
     monkeypatch.setattr(
-        update, "read_screens", lambda store, sets: sets_read.extend(sets) or read_screens(store, sets)
+        plan, "read_screens", lambda store, sets: sets_read.extend(sets) or read_screens(store, sets)
     )
     store_calls.clear()
     run = index_catalogue(source, index)
@@ -125,17 +125,17 @@ def test_a_rerun_lists_once_and_fetches_only_the_changed_set(tmp_path, store_cal
 
 
 def test_a_set_that_gains_a_subfolder_during_the_run_is_held(tmp_path, monkeypatch):
-    source, index, finish = fill(tmp_path / "source", range(2)), tmp_path / "index", stages.Models.finish
+    source, index, finish = fill(tmp_path / "source", range(2)), tmp_path / "index", stages.ModelStage.finish
 
     def disturbed(models, prepared):
         (source / "app0/ios/1/more").mkdir(exist_ok=True)
         (source / "app0/ios/1/more/late.png").write_text("late")
         return finish(models, prepared)
 
-    monkeypatch.setattr(stages.Models, "finish", disturbed)
+    monkeypatch.setattr(stages.ModelStage, "finish", disturbed)
     run = index_catalogue(source, index, **OPTIONS)
     assert (run.added, [held.set for held in run.held]) == (["app1/ios/1"], ["app0/ios/1"])
-    assert plan(Request(source, index)).files == SCREENS + 1
+    assert plan_index(IndexRequest(source, index)).files == SCREENS + 1
 
 
 def test_a_set_waits_for_a_copy_that_a_later_chunk_has_claimed(tmp_path, monkeypatch):
@@ -151,15 +151,15 @@ def test_known_products_are_found_in_sets_and_in_spare_parts(tmp_path, augment):
     store = open_store(tmp_path / "index")
     index_catalogue(fill(tmp_path / "source", range(2)), store.uri, augment=augment, **OPTIONS)
     snapshot = Index.open(store.uri).snapshot
-    shelves = Shelves(store, snapshot.recipe, saliency="of another model")
-    spare = shelves.put_thumbnails({sha256("spare"): Thumbnail(b"", 1, 1)})
+    embedding, thumbnail = EmbeddingProduct(snapshot.recipe), ThumbnailProduct(snapshot.recipe)
+    products = [embedding, thumbnail, AttentionProduct(snapshot.recipe, {"digest": "of another model"})]
+    spare = write_rows(store, thumbnail, {sha256("spare"): Thumbnail(b"", 1, 1)})
     for manifest in require_latest(store), Manifest(snapshot.recipe):
-        known = Known.read(shelves, manifest, Health(store, manifest))
-        assert {product: known.get(product) for product in spare} == spare
+        known = ProductLookup.read(store, products, manifest, FileHealth(store, manifest))
+        assert {key: known.get(key) for key in spare} == spare
         for screen in snapshot.screens(snapshot.sets[1]):
-            found = {kind: known.get((kind, key)) for kind, key in shelves.products_of(screen.sha256, "ios")}
+            found = {it.name: known.get((it.name, it.key(screen.sha256, "ios"))) for it in products}
             assert found == screen.products | {"attention": None}
-            assert (known.get(shelves.product("embedding", screen.sha256, "android")) is None) == (
-                augment == "mockup"
-            )
+            on_android = known.get(("embedding", embedding.key(screen.sha256, "android")))
+            assert (on_android is None) == (augment == "mockup")
             assert known.get(("thumbnail", screen.sha256[:16] + "0" * 48)) is None

@@ -1,6 +1,7 @@
 """Small jobs, which run without Ray, with real ViT-B/32 weights."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 from uiscope import Index, index_catalogue
 from uiscope.errors import Failure
-from uiscope.pipelines import local
+from uiscope.pipelines.indexing import local
 from uiscope.pipelines.workers import Workers
 
 from ..cluster.nodes import PATIENCE, wait_until
@@ -77,7 +78,7 @@ def test_a_decoder_that_cannot_start_is_no_fault_of_the_files(drawn_catalogue, t
 
 def test_ctrl_c_does_not_wait_for_a_hung_decoder(drawn_catalogue, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(HANGING_DECODER)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     command = [sys.executable, "-m", "uiscope", "index", drawn_catalogue / "tallybank", tmp_path / "index"]
     process = subprocess.Popen([*command, "--recipe=fast", "--saliency=none"])
     try:

@@ -25,7 +25,7 @@ METADATA = {name: {"category": "rare" if name[:5] in ("app07", "app13") else "co
 
 @pytest.fixture
 def index(import_sets, cli, monkeypatch):
-    monkeypatch.setattr("uiscope.studies.all_pairs._BLOCK_SIDE", 16)
+    monkeypatch.setattr("uiscope.transport.blocks._BLOCK_SIDE", 16)
     location = import_sets(SETS, METADATA)
     run = cli("pairs", location, "--nearest", 3)
     assert (run["snapshot"], run["nearest"]) == (2, 3)

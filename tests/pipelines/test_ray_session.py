@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import uiscope
-from uiscope.pipelines.cluster import ray_session
+from uiscope.pipelines.execution.cluster import ray_session
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_the_callers_environment_is_as_the_caller_left_it(session):
 
 
 def test_rays_private_hooks_still_work(session):
-    upgrade = "This Ray no longer obeys a hook in uiscope/pipelines/ray_hooks.py."
+    upgrade = "This Ray no longer obeys a hook in uiscope/pipelines/execution/ray_hooks.py."
     assert "raylet" in session["commands"]
     for left_out in ("/dashboard.py", "/monitor.py", "/log_monitor.py"):
         assert left_out not in session["commands"], upgrade

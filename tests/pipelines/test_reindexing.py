@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from uiscope import Failure, Index, index_catalogue
-from uiscope.index.care.collect import collect_garbage
-from uiscope.pipelines import execution, local, passes, reindexing, update
+from uiscope.index.maintenance.collect import collect_garbage
+from uiscope.pipelines.indexing import attempt, executors, local, reindexing
 from uiscope.pipelines.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
@@ -23,7 +23,9 @@ def first_load(drawn_catalogue, drawn_index, tmp_path_factory):
     root = tmp_path_factory.mktemp("schedule")
     shutil.copytree(drawn_catalogue, root / "source", ignore=shutil.ignore_patterns("1.10"))
     shutil.copytree(drawn_index, root / "index", ignore=shutil.ignore_patterns("manifests"))
-    run = reindexing.reindex(passes.Request(root / "source", root / "index", recipe="fast", saliency="bms"))
+    run = reindexing.reindex(
+        attempt.IndexRequest(root / "source", root / "index", recipe="fast", saliency="bms")
+    )
     return root, run
 
 
@@ -34,15 +36,17 @@ def places(first_load, tmp_path):
         first_load[0], tmp_path / "own", ignore=shutil.ignore_patterns("manifests", "runs")
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(passes, "execute", execution.execute)
+        patch.setattr(attempt, "execute", executors.execute)
         patch.setattr(local, "suits", lambda *_: True)
-        reindexing.reindex(passes.Request(root / "source", root / "index", recipe="fast", saliency="bms"))
+        reindexing.reindex(
+            attempt.IndexRequest(root / "source", root / "index", recipe="fast", saliency="bms")
+        )
     return root / "source", root / "index"
 
 
 @pytest.fixture
 def no_ray(monkeypatch):
-    monkeypatch.setattr(passes, "execute", lambda *_: pytest.fail("workers were woken"))
+    monkeypatch.setattr(attempt, "execute", lambda *_: pytest.fail("workers were woken"))
 
 
 def files_of(folder):
@@ -104,7 +108,9 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing(
     source, index = places
     shutil.copytree(drawn_catalogue / NEW, source / NEW)
     shutil.rmtree(source / "tallybank")
-    monkeypatch.setattr(update, "time", SimpleNamespace(time=lambda: time.time() + 60 * minutes_ago))
+    monkeypatch.setattr(
+        "uiscope.pipelines.indexing.plan.time", SimpleNamespace(time=lambda: time.time() + 60 * minutes_ago)
+    )
     before = files_of(index)
     plan = cli("reindex", source, index, "--dry-run")
     assert (plan["new"], plan["files"], plan["waiting"]) == (([], 0, [NEW]) if waits else ([NEW], 6, []))
@@ -132,25 +138,25 @@ def test_a_report_outlives_a_failure_after_the_commit(places, cli, monkeypatch):
 def test_a_pass_starts_over_when_gc_deletes_its_snapshot(places, monkeypatch):
     source, index = places
     (source / OLD / "home.png").unlink()
-    plan_updates = passes.plan_updates
+    plan_updates = attempt.plan_updates
 
     def after_a_gc(*arguments):
-        monkeypatch.setattr(passes, "plan_updates", plan_updates)
+        monkeypatch.setattr(attempt, "plan_updates", plan_updates)
         assert collect_garbage(index, keep_days=0, grace_hours=0).deleted
         return plan_updates(*arguments)
 
-    monkeypatch.setattr(passes, "plan_updates", after_a_gc)
+    monkeypatch.setattr(attempt, "plan_updates", after_a_gc)
     assert index_catalogue(source, index).changed == [OLD]
 
 
 def test_parts_written_to_another_disk_are_not_committed(places, monkeypatch):
     from uiscope.index.parts import Ref
-    from uiscope.pipelines import dataflow
-    from uiscope.pipelines.stages import Outcome
+    from uiscope.pipelines.indexing import dataflow
+    from uiscope.pipelines.indexing.stages import ChunkResult
 
     source, index = places
     (source / OLD / "home.png").touch()
-    elsewhere = Outcome(made={("thumbnail", "key"): Ref("thumbnails/elsewhere.parquet", 0)})
+    elsewhere = ChunkResult(made={("thumbnail", "key"): Ref("thumbnails/elsewhere.parquet", 0)})
     monkeypatch.setattr(dataflow, "process", lambda *_: (outcome for outcome in [elsewhere]))
     with pytest.raises(Failure, match="Do all nodes mount"):
         index_catalogue(source, index)

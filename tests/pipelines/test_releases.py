@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from uiscope.ids import SetId
-from uiscope.index.care.history import remove
+from uiscope.index.maintenance.history import remove
 from uiscope.index.report_files import report_stem
 from uiscope.pipelines import releases
 from uiscope.storage.store import open_store

@@ -8,9 +8,9 @@ import pytest
 
 from uiscope import Index, index_catalogue
 from uiscope.index import manifest
-from uiscope.index.care.collect import collect_garbage
-from uiscope.pipelines.reindexing import reindex
-from uiscope.pipelines.runs import Request
+from uiscope.index.maintenance.collect import collect_garbage
+from uiscope.pipelines.indexing.reindexing import reindex
+from uiscope.pipelines.indexing.runs import IndexRequest
 from uiscope.storage.disk import DiskStore
 from uiscope.storage.store import StorageFault, open_store
 
@@ -181,7 +181,7 @@ def test_damaged_pairs_are_solved_again(indexed, cli, keep, folder, first):
         index_catalogue(source, index)
         assert cli("verify", index)["damaged"] == []
         assert Index.open(index).apps("tallybank").results[0].distance == pytest.approx(distance, abs=1e-5)
-        assert reindex(Request(source, index)).pairs_computed == solved.computed
+        assert reindex(IndexRequest(source, index)).pairs_computed == solved.computed
     else:
         assert Index.open(index).pairs().computed == solved.computed
     assert cli("verify", index)["damaged"] == []

@@ -4,30 +4,25 @@ import subprocess
 import sys
 
 SCRIPT = """
-import json, os, sys, time
-from argparse import Namespace
-from uiscope.pipelines import tasks
+import json, os, sys
+from uiscope.pipelines.execution import tasks
 
-def where(seconds, number):
-    time.sleep(seconds)
+def where(_, number):
     return number, os.getpid()
 
-count = 4 * tasks.usable_cores() + 3
-with tasks.mapper_for() as mapper:
-    short = list(mapper(where, 0, range(count)))
+tasks.MOST_TASKS_ON_THREADS, tasks.usable_cores = 5, lambda: 2
+with tasks.mapper_for() as mapper, tasks.mapper_for(holds_gil=False) as solver:
+    on_threads = [*mapper(where, None, range(5)), *solver(where, None, range(5, 20))]
     imported = "ray" in sys.modules
-    tasks._SECONDS_ON_TRIAL = 0.05
-    # An idle machine, however busy this one is.
-    tasks.psutil = Namespace(cpu_times=lambda: Namespace(idle=os.cpu_count() * time.monotonic()))
-    idle = list(mapper(where, 0.1, range(count)))
-print(json.dumps([os.getpid(), count, short, imported, idle]))
+    large = list(mapper(where, None, range(6)))
+print(json.dumps([os.getpid(), on_threads, imported, large]))
 """
 
 
-def test_short_work_starts_no_ray_and_work_that_leaves_cores_idle_moves_there_in_order():
+def test_only_large_work_that_holds_the_gil_starts_ray_and_all_of_it_runs_there_in_order():
     environment = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment)
-    own, count, short, imported, idle = json.loads(printed)
-    assert (short, imported) == ([[number, own] for number in range(count)], False)
-    assert [number for number, _ in idle] == list(range(count))
-    assert idle[0][1] == own != idle[-1][1]
+    own, on_threads, imported, large = json.loads(printed)
+    assert (on_threads, imported) == ([[number, own] for number in range(20)], False)
+    assert [number for number, _ in large] == list(range(6))
+    assert own not in {process for _, process in large}

@@ -115,7 +115,7 @@ def test_compare_gives_the_whole_plan(index):
 def test_pairs_are_stored_and_only_changed_ones_solved_again(
     import_sets, location, cli, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("uiscope.studies.all_pairs._BLOCK_SIDE", 5)
+    monkeypatch.setattr("uiscope.transport.blocks._BLOCK_SIDE", 5)
     import_sets(SETS, index=location)
     assert "uiscope pairs" in cli("export", location, "pairs", tmp_path / "pairs.parquet", status=2)
     solved = ranking(Index.open(location).apps("bank/ios"))

@@ -95,7 +95,7 @@ def test_attention_is_compared_between_maps_of_one_model(index, tmp_path):
 
     a, b = (load_subject(index.snapshot, name) for name in (BEFORE, "tallybank"))
     for saliency, reason in ((None, "without a saliency model"), ("other", "different saliency models")):
-        answer = diff(index.snapshot, a, replace(b, entry=replace(b.entry, saliency=saliency)))
+        answer = diff(index.snapshot, a, replace(b, entry=replace(b.entry, products={"attention": saliency})))
         assert reason in answer.notes[0]
         assert not any(it.attention for it in answer.changed)
 

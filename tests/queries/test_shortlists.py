@@ -45,7 +45,7 @@ def test_a_shortlist_of_sets_finds_the_nearest_and_says_what_it_is(index, monkey
 
 
 def test_a_misleading_shortlist_is_given_up(index):
-    index.snapshot.outlines = RANDOM.normal(size=index.snapshot.outlines.shape).astype(np.float32)
+    index.snapshot.centroids = RANDOM.normal(size=index.snapshot.centroids.shape).astype(np.float32)
     assert index.apps("app000") == index.apps("app000", exact=True)
 
 

@@ -57,12 +57,13 @@ class Service:
 
 
 @contextmanager
-def _serving(index, folder, token=""):
+def _serving(index, folder, token="", package=None):
     log = folder / "serve.log"
     with log.open("w") as output:
         process = subprocess.Popen(
             [sys.executable, "-m", "uiscope", "serve", str(index), "--port", "0"],
-            env=os.environ | {"UISCOPE_TOKEN": token},
+            env=os.environ | {"UISCOPE_TOKEN": token} | ({"PYTHONPATH": str(package)} if package else {}),
+            cwd=package,
             stdout=output,
             stderr=output,
             start_new_session=True,

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from uiscope.pipelines.cluster import ray_session
+from uiscope.pipelines.execution.cluster import ray_session
 from uiscope.service.sessions import SESSION_SECONDS, Sessions
 
 

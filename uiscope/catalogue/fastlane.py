@@ -114,7 +114,7 @@ class Projects:
 
 
 def find_screenshot(source: str, key: str) -> Screenshot | None:
-    """None for a file anywhere else. `source` holds projects, or is one or part of one."""
+    """The file `key` as a fastlane screenshot, or None. `source` holds projects, or is or lies in one."""
     path = f"{source}/{key}"
     if not (FASTLANE in path.lower() and (match := _SCREENSHOT.fullmatch(path))):
         return None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 from uiscope.catalogue.fastlane import FASTLANE, Screenshot, find_screenshot
@@ -21,16 +22,7 @@ _PLATFORMS = frozenset(
 _DEVICE = re.compile(
     rf"({'|'.join(sorted(_PLATFORMS))}|phone|tablet|tv|wear|watch|pixel|desktop)([\W\d_].*)?"
 )
-_USUAL = (
-    "app/platform/version",
-    "app/platform",
-    "app/version",
-    "app",
-    "platform/version",
-    "platform",
-    "version",
-    FLAT,
-)
+_USUAL = {"/".join(levels) or FLAT for count in range(4) for levels in combinations(_LEVELS, count)}
 
 
 class Place(NamedTuple):
@@ -52,6 +44,7 @@ class Layout:
 
     @classmethod
     def parse(cls, text: str) -> "Layout":
+        """The layout that `text` spells, as `--layout` does."""
         if text == FASTLANE:
             return cls((FASTLANE,))
         levels = () if text == FLAT else tuple(fold(text).strip("/").split("/"))
@@ -71,7 +64,7 @@ class Layout:
         return _SKIPPED_LEVEL in self.levels
 
     def place(self, source: str, key: str) -> Place | None:
-        """None for a file above the sets' folders. fastlane's folders are understood within any layout."""
+        """Where the file `key` of `source` belongs, or None if it lies above the sets' folders."""
         shot = find_screenshot(source, key)
         if self.levels == (FASTLANE,):
             return _place_in_project(source, shot) if shot else None

@@ -1,10 +1,10 @@
 """List a catalogue into sets of files."""
 
 import hashlib
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, groupby
 from operator import attrgetter, itemgetter
@@ -17,35 +17,14 @@ from uiscope.catalogue.names import as_utf8, open_folder, with_utf8_names
 from uiscope.catalogue.packed import Packed
 from uiscope.catalogue.uri_table import UriTable, look_up
 from uiscope.errors import InputError
+from uiscope.fanout import on_threads
 from uiscope.ids import SetId, misordered_dates
 from uiscope.storage.store import Listed, Location, StorageFault, Store, check_recordable, open_store
 from uiscope.tables import TABLE_SUFFIXES
 
-_IMAGE_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".webp",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".gif",
-    ".bmp",
-    ".tif",
-    ".tiff",
-)
-_CLUTTER = frozenset(
-    [
-        "__macosx",
-        "thumbs.db",
-        "ehthumbs.db",
-        "desktop.ini",
-        "@eadir",
-        "icon\r",
-        "$recycle.bin",
-        "system volume information",
-    ]
-)
+_IMAGE_NAME = re.compile(r"\.(png|jpe?g|webp|hei[cf]|avif|gif|bmp|tiff?)\Z", re.IGNORECASE)
+_CLUTTER = {"__macosx", "icon\r", "@eadir"}  # Of macOS and Synology, and then of Windows.
+_CLUTTER |= {"thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"}
 _FILES_PER_REQUEST = 1000  # A page of S3's listing.
 _LISTING_THREADS = 8
 
@@ -74,7 +53,7 @@ class _Group:
 
 @dataclass(frozen=True, slots=True)
 class _Placed:
-    """`name_of` gives the screen name for a key. Whatever lies under the folder `root` may be of this set."""
+    """A group in a set. `name_of` gives a key's screen name. All under `root` may be the set's."""
 
     group: _Group
     root: str
@@ -83,7 +62,7 @@ class _Placed:
 
 @dataclass(frozen=True, slots=True)
 class ListedSet:
-    """`digest` changes when any file is added, removed, renamed or rewritten."""
+    """A set's files in a catalogue. `digest` changes when any is added, removed, renamed or rewritten."""
 
     digest: str
     size: int
@@ -96,6 +75,8 @@ class ListedSet:
 
 @dataclass(frozen=True)
 class Listing:
+    """What a catalogue holds: its sets, the files that fit none, and the key of its metadata table."""
+
     layout: Layout
     sets: dict[SetId, ListedSet]
     rejected: list[Rejected]
@@ -117,7 +98,7 @@ class Listing:
 
 
 def open_catalogue(location: Location) -> Source:
-    """A folder or prefix, or a table of files."""
+    """The catalogue at `location`: a folder or prefix, or a table of files."""
     store = with_utf8_names(open_store(location))
     check_recordable(store.uri)
     return UriTable(store.uri) if store.uri.lower().endswith(TABLE_SUFFIXES) else store
@@ -140,7 +121,7 @@ def list_catalogue(source: Source, layout: Layout | None = None, skip_uri: str =
 
 
 def list_again(source: Source, earlier: Listing, sets: Iterable[SetId], skip_uri: str = "") -> Listing:
-    """A listing that is whole for `sets`: of their folders alone, if that takes fewer requests than all."""
+    """List `sets` anew: only their folders in `earlier`, if that takes fewer requests than all."""
     roots = sorted({placed.root for key in sets for placed in earlier.sets[key]._groups})
     pages = sum(listed.size for listed in earlier.sets.values()) / _FILES_PER_REQUEST
     if (
@@ -188,8 +169,8 @@ def _grouped(source: Store, roots: Sequence[str], skip_uri: str) -> tuple[list[_
     if len(roots) == 1:  # In this thread, which Ctrl-C reaches.
         groups = list(groups_under(roots[0]))
     else:
-        with ThreadPoolExecutor(_LISTING_THREADS) as pool:
-            groups = list(chain.from_iterable(pool.map(lambda root: list(groups_under(root)), roots)))
+        found = on_threads(lambda root: list(groups_under(root)), roots, _LISTING_THREADS)
+        groups = list(chain.from_iterable(found))
     return groups, metadata_keys
 
 
@@ -225,7 +206,7 @@ def _sort_into_sets(source: Store, groups: list[_Group], layout: Layout | None, 
     in_projects = {group.sample for group in groups if projects.roots and _is_part_of(projects, group)}
     if layout is None:
         samples = [key for key in samples if key not in in_projects]
-        layout = detect_layout(list(filter(_is_named_as_image, samples)) or samples, source.uri)
+        layout = detect_layout(list(filter(_IMAGE_NAME.search, samples)) or samples, source.uri)
     for group in sorted(groups, key=attrgetter("sample")):
         in_project = group.sample in in_projects
         if not in_project and (place := layout.place(source.uri, group.sample)):
@@ -240,7 +221,7 @@ def _sort_into_sets(source: Store, groups: list[_Group], layout: Layout | None, 
         for key, _, stamp, _ in group.rows.unpack():
             if not stamp:  # It may stand for a whole app, which must not look gone.
                 raise StorageFault(f"Cannot list {source.uri_of(key)}: it is a link to nothing.")
-            if _is_named_as_image(key) and not projects.is_resource(key):
+            if _IMAGE_NAME.search(key) and not projects.is_resource(key):
                 strays[key] = f"not in a folder of the layout {FASTLANE if in_project else layout}"
     return _listing(source, layout, placed, strays, tables)
 
@@ -286,11 +267,8 @@ def _listing(
     for set_id, groups in sorted(placed.items()):
         rows, left_out = _by_name(groups)
         for key, name in left_out.items():
-            problems[key] = (
-                f"{rows[name][0]} is already the screen {name} of {set_id}"
-                if name
-                else "its name is not UTF-8"
-            )
+            clash = name and f"{rows[name][0]} is already the screen {name} of {set_id}"
+            problems[key] = clash or "its name is not UTF-8"
         if rows:
             lines = [f"{key}\0{size}\0{stamp}" for key, size, stamp, _ in rows.values()]
             if layout.levels == (TABLE,):  # There, a key does not settle its screen's name.
@@ -331,10 +309,6 @@ def _by_name(groups: Sequence[_Placed]) -> tuple[dict[str, _Row], dict[str, str 
         elif rows.setdefault(name := unicodedata.normalize("NFC", name), row) is not row:
             left_out[key] = name
     return dict(sorted(rows.items(), key=itemgetter(1))), left_out
-
-
-def _is_named_as_image(key: str) -> bool:
-    return key.lower().endswith(_IMAGE_SUFFIXES)
 
 
 def _is_clutter(key: str) -> bool:

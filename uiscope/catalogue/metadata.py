@@ -10,7 +10,7 @@ from uiscope.tables import TABLE_SUFFIXES, Table, parse_table, tidy
 from uiscope.workbooks import Retyped, rewritten_from
 
 METADATA_FILES = tuple(f"apps{suffix}" for suffix in TABLE_SUFFIXES)
-_ALWAYS_INHERITED = ("name", "category")
+APP_COLUMNS = ("name", "category")
 
 _Values = dict[SetId, dict[str, str]]
 """Cells by the scope of their row: a set's id, in which an empty platform or version stands for all."""
@@ -18,15 +18,17 @@ _Values = dict[SetId, dict[str, str]]
 
 @dataclass(frozen=True)
 class Metadata:
+    """Each set's metadata, and a line of text for each row of the table that matches no set."""
+
     by_set: dict[SetId, dict[str, str]]
     unmatched: list[str]
-    """A line of text for each row that describes no set."""
+    warnings: tuple[str, ...] = ()
 
 
 def parse_metadata(data: bytes, source: str, sets: Iterable[SetId]) -> Metadata:
-    """Rows name an `app`, and may name a `platform` and `version`. Narrower rows override wider ones.
+    """What the table in `data`, read from `source`, says of `sets`. Narrower rows override wider ones.
 
-    A version that has no row inherits from the nearest that has.
+    Rows name an `app`, and may name a `platform` and `version`. A version with no row inherits the nearest's.
     """
     table = parse_table(data, source, required=["app"])
     sets_of = _by_app(sets := list(sets))
@@ -56,7 +58,7 @@ def parse_metadata(data: bytes, source: str, sets: Iterable[SetId]) -> Metadata:
 
 
 def check_tables_agree(tables: Mapping[str, bytes], sets: Collection[SetId]) -> None:
-    """A workbook may lie beside its export, but neither may silently overrule the other."""
+    """Refuse `tables`, given by URI, that differ about `sets`, as a workbook and its export may."""
     (first, expected), *others = ((uri, parse_metadata(tables[uri], uri, sets).by_set) for uri in tables)
     for other, found in others:
         for key in sets:
@@ -110,7 +112,7 @@ def _inherited(key: SetId, versions: list[SetId], values: _Values, steady: set[s
     nearest_last = [*reversed(ordered[len(earlier) :]), *earlier]
     inherited: dict[str, str] = {}
     for scope in sorted(nearest_last, key=lambda scope: scope.platform in ("", key.platform)):
-        columns = {*_ALWAYS_INHERITED, *(steady if scope.platform in ("", key.platform) else ())}
+        columns = {*APP_COLUMNS, *(steady if scope.platform in ("", key.platform) else ())}
         inherited |= {column: value for column, value in values[scope].items() if column in columns}
     return inherited
 

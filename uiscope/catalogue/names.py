@@ -28,18 +28,19 @@ class _Utf8Folder(DiskStore):
 
 
 def with_utf8_names(store: Store) -> Store:
+    """`store`, made to give its file names as UTF-8 if this process would not."""
     if isinstance(store, DiskStore) and sys.getfilesystemencoding() != "utf-8":
         return _Utf8Folder(**vars(store))
     return store
 
 
 def open_folder(uri: str) -> Store:
-    """The store at a URI that is true text, such as a table's cell, and no argument or `Path`."""
+    """The store at a `uri` that was read as UTF-8, as from a table, and not from the system."""
     return with_utf8_names(open_store(uri if "://" in uri else _as_local(uri)))
 
 
 def as_utf8(location: str) -> str:
-    """The true text of a path as this process has it."""
+    """A `location` that came from the system, such as an argument, read as UTF-8."""
     return location if "://" in location else os.fsencode(location).decode(errors="surrogateescape")
 
 

@@ -8,6 +8,8 @@ _Value = TypeVar("_Value")
 
 
 class Packed(Generic[_Value]):
+    """A value that is kept pickled and compressed until it is needed."""
+
     __slots__ = ("_data",)
 
     def __init__(self, value: _Value) -> None:

@@ -85,6 +85,7 @@ def print_info(info: "Info") -> None:
     say(f"holds     {info.apps:,} apps, {info.sets:,} sets, {info.screens:,} screens")
     say(f"recipe    {recipe['name']} ({made_with}{', projected' if recipe['projection'] else ''})")
     say(f"saliency  {info.saliency or 'none'}")
+    say(f"products  {', '.join(name for name, product in info.products.items() if product.sets)}")
     say(f"metadata  {', '.join(info.columns) or 'none'}")
     say(f"sources   {', '.join(info.sources)}")
     say_some("Excluded until lifted", info.excluded)

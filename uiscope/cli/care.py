@@ -10,9 +10,9 @@ from uiscope.cli.printing import print_table, printable, say, say_some
 from uiscope.parameters import INDEX, Parameter, argument, switch
 
 if TYPE_CHECKING:
-    from uiscope.index.care.collect import Collection
-    from uiscope.index.care.history import Edit, History
-    from uiscope.index.care.verify import Verification
+    from uiscope.index.maintenance.collect import GcRun
+    from uiscope.index.maintenance.history import History, HistoryEdit
+    from uiscope.index.maintenance.verify import Verification
 
 
 def _show_snapshots(history: "History") -> None:
@@ -36,7 +36,7 @@ def _refreshing_reports(function: str) -> Callable[..., Any]:
     return run
 
 
-def _show_edit(edit: "Edit") -> None:
+def _show_edit(edit: "HistoryEdit") -> None:
     say(f"The latest snapshot is {edit.snapshot}.")
     say_some("Removed", edit.removed)
     say_some("Restored", edit.restored)
@@ -50,7 +50,7 @@ def _show_verify(result: "Verification") -> None:
         say(result.remedy)
 
 
-def _show_gc(result: "Collection") -> None:
+def _show_gc(result: "GcRun") -> None:
     say(f"Snapshots {result.oldest} to {result.snapshot} are kept.")
     say(f"Deleted {result.deleted:,} files ({result.deleted_bytes / 1e6:,.1f} MB).")
     if result.waiting:
@@ -58,12 +58,12 @@ def _show_gc(result: "Collection") -> None:
 
 
 def _verify(index: str, all: bool) -> "Verification":
-    from uiscope.index.care.verify import verify
+    from uiscope.index.maintenance.verify import verify
 
     return verify(index, all)
 
 
-_HISTORY = "uiscope.index.care.history"
+_HISTORY = "uiscope.index.maintenance.history"
 _NAME = argument("name", "app, app/platform or app/platform/version", "NAME")
 COMMANDS = [
     Command(
@@ -109,7 +109,7 @@ COMMANDS = [
             Parameter("keep_days", "how long a snapshot is kept (default: 30)", "D", float),
             Parameter("grace_hours", "how long an unused file waits to be deleted (default: 24)", "H", float),
         ],
-        _refreshing_reports("uiscope.index.care.collect:collect_garbage"),
+        _refreshing_reports("uiscope.index.maintenance.collect:collect_garbage"),
         _show_gc,
     ),
 ]

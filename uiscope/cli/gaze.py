@@ -102,7 +102,7 @@ def _evaluate(
     ray_address: str | None = None,
 ) -> "EvaluationReport":
     from uiscope.gaze.dataset import load
-    from uiscope.pipelines.tasks import mapper_for
+    from uiscope.pipelines.execution.tasks import mapper_for
     from uiscope.reports.gaze_evaluation import report_evaluation
     from uiscope.saliency.models import resolve
     from uiscope.studies.gaze_evaluation import plan_evaluation

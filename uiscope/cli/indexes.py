@@ -10,21 +10,21 @@ from uiscope.parameters import INDEX, Input, Parameter, argument, switch
 if TYPE_CHECKING:
     from uiscope.index.exporting import Export
     from uiscope.index.importing import ImportRun
-    from uiscope.pipelines.options import Fetched
+    from uiscope.pipelines.indexing.options import FetchedWeights
+    from uiscope.pipelines.indexing.reindexing import ReindexRun
+    from uiscope.pipelines.indexing.runs import IndexPlan, IndexRequest, IndexRun
     from uiscope.pipelines.pairs import PairsRun
-    from uiscope.pipelines.reindexing import ReindexRun
-    from uiscope.pipelines.runs import IndexRun, Plan, Request
 
 
-def _request(cpus: int, wait_minutes: float, gpus: int | None = None, **options: Any) -> "Request":
-    from uiscope.pipelines.runs import Request
+def _request(cpus: int, wait_minutes: float, gpus: int | None = None, **options: Any) -> "IndexRequest":
+    from uiscope.pipelines.indexing.runs import IndexRequest
     from uiscope.pipelines.workers import Workers
 
-    return Request(**options, workers=Workers(gpus, cpus, wait_minutes))
+    return IndexRequest(**options, workers=Workers(gpus, cpus, wait_minutes))
 
 
 def _index(**options: Any) -> "IndexRun":
-    from uiscope.pipelines.indexing import run_index
+    from uiscope.pipelines.indexing.sync import run_index
 
     return run_index(_request(**options))
 
@@ -43,23 +43,23 @@ def show_index(run: "IndexRun") -> None:
     say_some("Warnings", run.warnings)
 
 
-def _show_left_out(run: "IndexRun | Plan") -> None:
+def _show_left_out(run: "IndexRun | IndexPlan") -> None:
     say_some("Waiting to settle", run.waiting)
     say_some("No longer in the source, and kept until --prune", run.absent)
     say_some("Left out until lifted", run.excluded)
 
 
-def _reindex(dry_run: bool, **options: Any) -> "ReindexRun | Plan":
-    from uiscope.pipelines.indexing import plan
-    from uiscope.pipelines.reindexing import reindex
+def _reindex(dry_run: bool, **options: Any) -> "ReindexRun | IndexPlan":
+    from uiscope.pipelines.indexing.reindexing import reindex
+    from uiscope.pipelines.indexing.sync import plan_index
 
-    return (plan if dry_run else reindex)(_request(**options))
+    return (plan_index if dry_run else reindex)(_request(**options))
 
 
-def _show_reindex(run: "ReindexRun | Plan") -> None:
-    from uiscope.pipelines.runs import Plan
+def _show_reindex(run: "ReindexRun | IndexPlan") -> None:
+    from uiscope.pipelines.indexing.runs import IndexPlan
 
-    if isinstance(run, Plan):
+    if isinstance(run, IndexPlan):
         say(f"A run would fetch {run.files:,} files ({run.bytes / 1e6:,.1f} MB).")
         say_some("New", run.new)
         say_some("Changed", run.changed)
@@ -110,14 +110,14 @@ def _show_import(run: "ImportRun") -> None:
     say(f"Snapshot {run.snapshot}: {run.sets:,} sets, {run.screens:,} screens.")
 
 
-def _show_fetch(fetched: "Fetched") -> None:
+def _show_fetch(fetched: "FetchedWeights") -> None:
     say(f"{fetched.model} is in {fetched.weights}")
     if fetched.saliency:
         say(f"The saliency model {fetched.saliency} is ready.")
 
 
-def _fetch(**options: Any) -> "Fetched":
-    from uiscope.pipelines.options import fetch_weights
+def _fetch(**options: Any) -> "FetchedWeights":
+    from uiscope.pipelines.indexing.options import fetch_weights
 
     return fetch_weights(*map(options.get, ("recipe", "model", "augment", "saliency", "to")))
 
@@ -169,7 +169,7 @@ COMMANDS = [
         "Write a table of an index to a file.",
         [
             INDEX,
-            argument("table", "screens, sets, pairs, or a product's rows", "TABLE"),
+            argument("table", "screens, sets, pairs, or a product that `info` lists", "TABLE"),
             argument("out", "a .parquet or .csv file, on disk or S3", "OUT"),
         ],
         _export,

@@ -15,7 +15,7 @@ from uiscope.cli.parser import command_summaries, find_command
 from uiscope.encoding.recipe import AUGMENTATIONS, RECIPES
 from uiscope.errors import InputError, unknown
 from uiscope.parameters import Input, Parameter
-from uiscope.pipelines.options import NO_SALIENCY
+from uiscope.products import OFF
 from uiscope.queries.question import declared_questions
 from uiscope.saliency.models import NAMES
 from uiscope.storage.store import open_store
@@ -27,7 +27,7 @@ JOBS = ("index", "reindex", *RAY_JOBS, *declared_questions())
 _NAMES: dict[str, Collection[str]] = {
     "recipe": RECIPES,
     "augment": AUGMENTATIONS,
-    "saliency": (*NAMES, NO_SALIENCY),
+    "saliency": (*NAMES, OFF),
 }
 
 

@@ -9,7 +9,7 @@ from uiscope.cli.printing import say
 from uiscope.parameters import Parameter, argument, switch
 
 if TYPE_CHECKING:
-    from uiscope.pipelines.submission import Submission
+    from uiscope.pipelines.execution.submission import Submission
 
 _FILE = argument("file", "a YAML file: `job: reindex` and that command's arguments; - is stdin", "FILE")
 
@@ -36,7 +36,7 @@ def _job(file: str, check: bool, ray_address: str | None = None) -> ValidJob | R
 
 def _submit(file: str, no_wait: bool, json: bool, address: str | None = None) -> "Submission":
     from uiscope.cli.job_file import read_job_file
-    from uiscope.pipelines.submission import submit
+    from uiscope.pipelines.execution.submission import submit
 
     return submit(read_job_file(file).settings, address, wait=not no_wait, as_json=json)
 

@@ -8,16 +8,28 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
 from uiscope.index.condemned import lost_since
-from uiscope.index.manifest import Manifest, SetEntry, manifest_key, projection_key, read_latest
+from uiscope.index.manifest import (
+    Manifest,
+    SetEntry,
+    latest_number,
+    manifest_key,
+    projection_key,
+    read_latest,
+    require_latest,
+)
 from uiscope.index.ownership import foreign_files
 from uiscope.storage.store import Missing, StorageFault, Store
 
 _ATTEMPTS = 30
+_RESTARTS = 12
+_Base = TypeVar("_Base", bound=Manifest | None)
+_Result = TypeVar("_Result")
 _PROBE = "probes/create-only"
 _HARMLESS = re.compile(rf"{_PROBE}|projections/[0-9a-f]{{16}}|(.*/)?\..*")
 """Besides parts, what may lie where a new index is made: a crashed first run's files, and hidden ones."""
@@ -25,7 +37,7 @@ _HARMLESS = re.compile(rf"{_PROBE}|projections/[0-9a-f]{{16}}|(.*/)?\..*")
 
 @dataclass(frozen=True)
 class SetChange:
-    """A set as a writer found it and as it should be. None is absent. `files` are the parts it needs."""
+    """A change to one set, `before` to `after`, where None is absent. `files` are the parts it needs."""
 
     id: SetId
     before: SetEntry | None
@@ -79,6 +91,25 @@ def commit(
     raise Failure(f"Other writers kept winning the commit to {store.uri}. Run again: finished work is kept.")
 
 
+def retry_on_conflict(
+    store: Store, first: _Base, attempt: Callable[[_Base | Manifest], _Result | None]
+) -> _Result:
+    """Call `attempt` on the manifest `first`, and again on the latest while another writer gets in its way.
+
+    It tells of that by returning None, or by missing a file of a snapshot that is no longer the latest.
+    """
+    base: _Base | Manifest = first
+    for _ in range(_RESTARTS):
+        try:
+            if (result := attempt(base)) is not None:
+                return result
+        except Missing:
+            if latest_number(store) == (base.number if isinstance(base, Manifest) else 0):
+                raise
+        base = require_latest(store)
+    raise Failure(f"Other writers kept changing {store.uri}. Run again: finished work is kept.")
+
+
 def apply_changes(
     store: Store, started: Manifest, latest: Manifest, changes: Sequence[SetChange]
 ) -> Manifest:
@@ -95,7 +126,7 @@ def apply_changes(
 
 
 def check_create_only(store: Store) -> None:
-    """Some S3 servers ignore `If-None-Match`. On those, racing commits would erase each other."""
+    """Refuse a `store` that ignores create-only writes, on which racing commits would erase each other."""
     if store.create(_PROBE, b"probe") and store.create(_PROBE, b"probe"):
         raise Failure(
             f"{store.uri} ignores create-only writes (If-None-Match), so it cannot hold an index safely."
@@ -103,18 +134,21 @@ def check_create_only(store: Store) -> None:
 
 
 def check_same_recipe(store: Store, stored: Recipe, wanted: Recipe) -> None:
+    """Refuse a `wanted` recipe whose vectors cannot meet those of the `stored` one."""
     if stored.digest != wanted.digest:
-        raise recipe_clash(store, stored, describe(wanted))
+        raise recipe_clash(store, stored, _describe(wanted))
 
 
 def recipe_clash(store: Store, stored: Recipe, wanted: str) -> InputError:
+    """The error for mixing the `stored` recipe with what `wanted` describes."""
     return InputError(
-        f"{store.uri} holds {describe(stored)}, and cannot mix it with {wanted}. Leave out --recipe, --model "
-        "and --augment to use the index's own, or rebuild into a new one: uiscope index SOURCE NEW_INDEX ..."
+        f"{store.uri} holds {_describe(stored)}, and cannot mix it with {wanted}. Leave out --recipe, "
+        "--model and --augment to use the index's own, or rebuild into a new one: "
+        "uiscope index SOURCE NEW_INDEX ..."
     )
 
 
-def describe(recipe: Recipe) -> str:
+def _describe(recipe: Recipe) -> str:
     if recipe.model is None:
         return f"imported vectors of {recipe.dim} dimensions"
     return f"the recipe {recipe.name} ({recipe.model}, {recipe.augment}, {recipe.digest})"

@@ -5,19 +5,18 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from uiscope.index.manifest import Manifest
-from uiscope.index.parts import open_part, write_part
-from uiscope.storage.store import Store
+from uiscope.index.parts import read_part, write_part
+from uiscope.storage.store import Missing, Store
 
 
 def read_condemned(store: Store, manifest: Manifest) -> dict[str, float]:
     """When each file was condemned, in seconds since the epoch."""
-    if manifest.condemned is None:
-        return {}
-    with open_part(store, manifest.condemned, whole=True) as part:
-        return {row["key"]: row["since"] for row in part.read().to_pylist()}
+    rows = read_part(store, manifest.condemned).to_pylist() if manifest.condemned else []
+    return {row["key"]: row["since"] for row in rows}
 
 
 def write_condemned(store: Store, since: Mapping[str, float]) -> str:
+    """The key of a new part that says `since` when each file has been condemned."""
     schema = pa.schema([("key", pa.string()), ("since", pa.float64())])
     table = pa.table([list(since), list(since.values())], schema=schema)
     return write_part(store, "condemned", [table], compress=True)
@@ -28,9 +27,15 @@ def lost_since(store: Store, started: Manifest, latest: Manifest, files: Collect
 
     Any other file can only be condemned by a later commit, to which this writer's would lose.
     """
-    if latest.condemned == started.condemned:
+    if latest.condemned == started.condemned or not files:
         return set()
     condemned = read_condemned(store, latest)
     folders = {file.partition("/")[0] for file in files}
     present = {listed.key for folder in folders for listed in store.list(folder)}
     return {file for file in files if file in condemned or file not in present}
+
+
+def check_not_lost(store: Store, started: Manifest, latest: Manifest, files: Collection[str]) -> None:
+    """Raise `Missing`, so that the run starts again, if any of `files` is `lost_since` it `started`."""
+    if lost := lost_since(store, started, latest, files):
+        raise Missing(f"A gc condemned {store.uri_of(min(lost))}, which this run had yet to commit.")

@@ -12,14 +12,14 @@ from uiscope.index.mapped import earlier_arrays, new_array, release, save_arrays
 from uiscope.index.products import EMBEDDING_COLUMNS, gather_embeddings
 from uiscope.index.screens import read_tables
 from uiscope.storage.store import Store
-from uiscope.transport.outlines import outlines
+from uiscope.transport.centroids import centroids
 from uiscope.transport.sets import PackedSets
 
 _ROWS_AT_ONCE = 16_384
 
 
 def write_embeddings(folder: Path, store: Store, sets: Sequence[SetEntry], dim: int) -> None:
-    """Sets that an earlier snapshot on this machine had are copied from it, and only the rest fetched."""
+    """Save the embeddings of `sets` in `folder`. Those in an earlier snapshot's cache are not fetched."""
     sizes = np.array([entry.screens for entry in sets], np.int64)
     starts = np.cumsum(sizes) - sizes
     rows = new_array(folder / "rows.npy", (int(sizes.sum()), dim))
@@ -42,11 +42,13 @@ def write_embeddings(folder: Path, store: Store, sets: Sequence[SetEntry], dim: 
 
 
 def write_vectors(folder: Path, embeddings: PackedSets, recipe: Recipe) -> None:
+    """Save `embeddings` in `folder`, projected by `recipe`."""
     parts = ({"rows": recipe.project(part.vectors)} for part in in_parts(embeddings))
     save_in_parts(folder, parts, len(embeddings.vectors))
 
 
 def write_sketch(folder: Path, sets: PackedSets) -> None:
+    """Save the codes that bound the distances between `sets` in `folder`."""
     from uiscope.transport.codes import centre_of
     from uiscope.transport.search import sketch
 
@@ -57,8 +59,9 @@ def write_sketch(folder: Path, sets: PackedSets) -> None:
     save_arrays(folder, {"centre": centre})
 
 
-def write_outlines(folder: Path, sets: PackedSets) -> None:
-    save_in_parts(folder, ({"rows": outlines(part)} for part in in_parts(sets)), len(sets))
+def write_centroids(folder: Path, sets: PackedSets) -> None:
+    """Save the centroid of each of `sets` in `folder`."""
+    save_in_parts(folder, ({"rows": centroids(part)} for part in in_parts(sets)), len(sets))
 
 
 def in_parts(sets: PackedSets) -> Iterator[PackedSets]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from uiscope.encoding.recipe import Recipe
-from uiscope.index.parts import as_numpy, open_part, write_part
+from uiscope.index.parts import as_numpy, read_part, write_part
 from uiscope.storage.store import Store
 
 Indices = NDArray[np.int64]
@@ -15,6 +15,7 @@ Distances = NDArray[np.float64]
 
 
 def distances_folder(recipe: Recipe) -> str:
+    """Where the distances between `recipe`'s vectors lie."""
     return f"distances/{recipe.digest}"
 
 
@@ -34,8 +35,7 @@ def read_distances(store: Store, files: Sequence[str], digests: Sequence[str]) -
     matrix = np.full((len(place), len(place)), np.nan)
     useful = []
     for file in files:
-        with open_part(store, file, whole=True, dictionaries=["a", "b"]) as part:
-            table = part.read()
+        table = read_part(store, file, dictionaries=["a", "b"])
         a, b = (_places(table[side], place) for side in "ab")
         new = (a >= 0) & (b >= 0)
         new[new] = np.isnan(matrix[a[new], b[new]])
@@ -51,11 +51,5 @@ def read_distances(store: Store, files: Sequence[str], digests: Sequence[str]) -
 
 def _places(digests: pa.ChunkedArray, place: dict[str, int]) -> Indices:
     """-1 for a set that is no longer there."""
-    return np.concatenate(
-        [
-            np.array([place.get(digest, -1) for digest in chunk.dictionary.to_pylist()])[
-                as_numpy(chunk.indices)
-            ]
-            for chunk in digests.chunks
-        ]
-    )
+    column = digests.combine_chunks()
+    return np.array([place.get(it, -1) for it in column.dictionary.to_pylist()])[as_numpy(column.indices)]

@@ -1,10 +1,12 @@
-"""Write an index's screens, sets or pairs as Parquet or CSV."""
+"""Write an index's screens, sets, pairs or products as Parquet or CSV."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -15,32 +17,43 @@ from uiscope.errors import InputError, unknown
 from uiscope.ids import SetId
 from uiscope.index.manifest import SetEntry
 from uiscope.index.mapped import release
-from uiscope.index.parts import matrix_column
+from uiscope.index.parts import matrix_column, read_rows
 from uiscope.index.screens import read_tables
 from uiscope.index.snapshot import Snapshot
+from uiscope.products import Product, known_products
 from uiscope.storage.output import OutputFile, table_starting_with
 from uiscope.storage.store import Location
 from uiscope.tables import write_csv
 
 _SETS_AT_ONCE = 128
+_SETS_OF_A_PRODUCT = 8  # Its rows may hold pictures.
+_SCREEN_COLUMNS = ["set", *SetId._fields, "screen", "uri", "sha256"]
 _IS_EXPORT = table_starting_with(
-    ["set", *SetId._fields, "screens", "source", "digest"],
-    ["set", *SetId._fields, "screen", "uri", "sha256"],
-    ["a", "b", "distance"],
+    ["set", *SetId._fields, "screens", "source", "digest"], _SCREEN_COLUMNS, ["a", "b", "distance"]
 )
 
 
 @dataclass(frozen=True)
 class Export:
+    """What `export` wrote."""
+
     snapshot: int
     file: str
     rows: int
 
 
 def export(snapshot: Snapshot, what: str, out: Location) -> Export:
-    """The suffix of `out` picks the format. It appears whole or not at all, and replaces only an export."""
-    if what not in _TABLES:
-        raise unknown("table", what, _TABLES)
+    """Write `what`, which is "screens", "sets", "pairs" or a product's name, to the file `out`.
+
+    Its suffix picks the format. It appears whole or not at all, and replaces only an export.
+    """
+    if what in known_products():
+        snapshot.require(what)
+        table_of, step = partial(_product, known_products()[what](snapshot.recipe)), _SETS_OF_A_PRODUCT
+    elif what in _TABLES:
+        table_of, step = partial(_TABLES[what]), _SETS_AT_ONCE
+    else:
+        raise unknown("table", what, [*_TABLES, *known_products()])
     if (suffix := Path(out).suffix.lower()) not in (".parquet", ".csv"):
         raise InputError(f"Cannot export to {out}: name a .parquet or .csv file.")
     output = OutputFile(out, _IS_EXPORT)
@@ -49,8 +62,8 @@ def export(snapshot: Snapshot, what: str, out: Location) -> Export:
     sizes = []
 
     def batches() -> Iterator[pa.Table]:
-        for start in range(0, len(snapshot.sets), _SETS_AT_ONCE):
-            table = _TABLES[what](snapshot, slice(start, start + _SETS_AT_ONCE))
+        for start in range(0, len(snapshot.sets), step):
+            table = table_of(snapshot, slice(start, start + step))
             sizes.append(len(table))
             yield table
 
@@ -75,6 +88,18 @@ def _screens(snapshot: Snapshot, span: slice) -> pa.Table:
     release(snapshot.raw_embeddings.vectors)  # Those of the batch before.
     release(snapshot.vectors.vectors)
     return pa.table(_with_metadata(snapshot, entries, columns))
+
+
+def _product(product: Product[Any], snapshot: Snapshot, span: slice) -> pa.Table:
+    """A row for each screen that has the product."""
+    by_set = snapshot.screens_of(snapshot.sets[span])
+    found = [(key, it) for key, screens in by_set.items() for it in screens if product.name in it.products]
+    rows = read_rows(snapshot.store, [screen.products[product.name] for _, screen in found])
+    cells = [(str(key), *key, screen.name, screen.uri, screen.sha256) for key, screen in found]
+    named = [dict(zip(_SCREEN_COLUMNS, own, strict=True)) | row for own, row in zip(cells, rows, strict=True)]
+    return pa.Table.from_pylist(
+        named, pa.schema([*((it, "string") for it in _SCREEN_COLUMNS), *product.schema])
+    )
 
 
 def _pairs(snapshot: Snapshot, span: slice) -> pa.Table:
@@ -134,7 +159,9 @@ def _write_csv(file: BinaryIO, tables: Iterator[pa.Table]) -> None:
 
 
 def _cells(column: pa.Array) -> list[object]:
-    """A vector is a JSON list, in the fewest digits that give each float32 back."""
-    if not pa.types.is_fixed_size_list(column.type):
-        return column.to_pylist()
-    return [f"[{numbers}]" for numbers in pc.binary_join(column.cast(pa.list_(pa.string())), ",").to_pylist()]
+    """A vector is a JSON list, in the fewest digits that give each float32 back. Bytes are in hex."""
+    if pa.types.is_fixed_size_list(column.type):
+        return [f"[{it}]" for it in pc.binary_join(column.cast(pa.list_(pa.string())), ",").to_pylist()]
+    if pa.types.is_nested(column.type):
+        return [json.dumps(cell, default=bytes.hex) for cell in column.to_pylist()]
+    return list(map(bytes.hex, column.to_pylist())) if column.type == pa.binary() else column.to_pylist()

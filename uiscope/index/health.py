@@ -14,21 +14,20 @@ from itertools import chain
 
 from uiscope.ids import SetId
 from uiscope.index.manifest import Manifest, SetEntry, latest_number, parse_projection
-from uiscope.index.ownership import PART_FOLDERS
+from uiscope.index.ownership import is_part_name, part_folders
 from uiscope.index.parts import Damaged, in_threads
-from uiscope.index.products import KINDS
-from uiscope.index.screens import read_tables
+from uiscope.index.screens import product_files, read_tables
+from uiscope.runtime.cache import digest_of
 from uiscope.storage.store import Missing, StorageFault, Store
 
 RECORD = ".checked.json"
-_FOLDERS = (*PART_FOLDERS, "projections")
-_OWN_FILE = re.compile(r".+/[0-9a-f]{64}\.parquet|projections/[0-9a-f]{16}")
+_PROJECTION = re.compile(r"projections/[0-9a-f]{16}")
 _SETS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
 class _Record:
-    """The size and stamp that each file had when it was checked.
+    """The record of checks: the size and stamp that each file had when it was read.
 
     `whole` is a digest of the sets that were last found to use only sound files, or empty.
     """
@@ -67,7 +66,7 @@ def note_damage(store: Store, files: Collection[str]) -> None:
         _write_record(store, _Record(sound, record.damaged))
 
 
-class Health:
+class FileHealth:
     """The state of an index's files at the snapshot `base`. Making one writes nothing.
 
     `sound` has the files that may be used. `damaged_sets` use one that is missing or damaged.
@@ -98,7 +97,8 @@ class Health:
             raise Missing(f"A gc may have deleted files of snapshot {base.number} of {store.uri}.")
 
     def is_lost(self, file: str | None) -> bool:
-        return file is not None and file not in self.sound
+        """Whether `file` is missing or damaged. Nothing is known of an unknown product's."""
+        return file is not None and file not in self.sound and _is_checked(file)
 
     def check_again(self, files: Iterable[str]) -> None:
         """Read those of the files that only an earlier run has checked, and raise if one is damaged."""
@@ -128,22 +128,25 @@ class Health:
         readable = sorted((entry for entry in entries if entry.file in self.sound), key=lambda it: it.file)
         for start in range(0, len(readable), _SETS_AT_ONCE):
             batch, row = readable[start : start + _SETS_AT_ONCE], 0
-            table = read_tables(self._store, batch, [f"{kind}_file" for kind in KINDS])
+            table = read_tables(self._store, batch, ending="_file")
             for entry in batch:
-                columns = table.slice(row, entry.screens).columns
-                if any(self.is_lost(file) for column in columns for file in column.unique().to_pylist()):
+                if any(map(self.is_lost, product_files(table.slice(row, entry.screens)))):
                     yield entry.id
                 row += entry.screens
 
 
+def _is_checked(file: str) -> bool:
+    return is_part_name(file) or bool(_PROJECTION.fullmatch(file))
+
+
 def _list_files(store: Store) -> dict[str, str]:
-    listings = in_threads(lambda folder: list(store.list(folder)), _FOLDERS)
+    listings = in_threads(lambda folder: list(store.list(folder)), [*part_folders(), "projections"])
     files = chain.from_iterable(listings)
-    return {file.key: f"{file.size} {file.stamp}" for file in files if _OWN_FILE.fullmatch(file.key)}
+    return {file.key: f"{file.size} {file.stamp}" for file in files if _is_checked(file.key)}
 
 
 def _digest(entries: Iterable[SetEntry]) -> str:
-    return hashlib.sha256("\0".join(sorted(entry.place for entry in entries)).encode()).hexdigest()
+    return digest_of([part_folders(), sorted(entry.place for entry in entries)])
 
 
 def _read_record(store: Store) -> _Record:

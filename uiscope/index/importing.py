@@ -4,8 +4,9 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +17,12 @@ from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId, fold
 from uiscope.index.commit import SetChange, apply_changes, check_same_recipe, commit, open_for_writing
-from uiscope.index.manifest import Manifest
-from uiscope.index.parts import in_threads
-from uiscope.index.products import Shelves
-from uiscope.index.screens import SETS_PER_FILE, NewSet, Screen, content_digest, write_sets
-from uiscope.storage.store import Location, Missing, check_recordable, open_store
+from uiscope.index.manifest import Manifest, ProductEntry
+from uiscope.index.parts import Ref, in_batches, in_threads, matrix_column, row_groups, write_part
+from uiscope.index.products import parts_folder
+from uiscope.index.screens import SETS_PER_FILE, NewSet, StoredScreen, content_digest, write_sets
+from uiscope.products.embedding import EmbeddingProduct
+from uiscope.storage.store import Location, Missing, Store, check_recordable, open_store
 from uiscope.tables import column_name
 from uiscope.transport.sets import MAX_SCREENS, Vectors
 
@@ -33,7 +35,7 @@ _fold = lru_cache(_ROWS_PER_PART)(fold)
 
 @dataclass(frozen=True)
 class ImportRun:
-    """`sets` and `screens` count the whole index, and `imported` the file's rows.
+    """What `import` did. `sets` and `screens` count the whole index, and `imported` the file's rows.
 
     `left_out` has the reason for each column that is no set's metadata.
     """
@@ -47,6 +49,8 @@ class ImportRun:
 
 @dataclass(frozen=True)
 class _Rows:
+    """A checked batch of the file's rows."""
+
     sets: list[SetId]
     screens: list[str]
     metadata: dict[str, list[str]]
@@ -57,13 +61,15 @@ class _Rows:
 
 @dataclass(frozen=True)
 class _Surveyed:
+    """A set in the file, as the first pass found it."""
+
     digest: str
     screens: int
     metadata: dict[str, str]
 
 
 def import_vectors(file: Location, index: Location) -> ImportRun:
-    """Each set in the Parquet `file` is added, or replaces the one with its id.
+    """Add each set in the Parquet `file` to `index`, or replace the one with its id.
 
     Further columns that are constant within a set become its metadata.
     """
@@ -85,8 +91,15 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
         if old is None or (old.digest, old.metadata) != (found.digest, found.metadata):
             changed[key] = found
 
-    changes = _write(source, Shelves(store, recipe), base, changed) if changed else []
-    manifest = commit(store, recipe, "import", lambda latest: apply_changes(store, base, latest, changes))
+    product = EmbeddingProduct(recipe)
+    changes = _write(source, store, product, base, changed) if changed else []
+    products = {product.name: ProductEntry(product.digest)}
+    manifest = commit(
+        store,
+        recipe,
+        "import",
+        lambda it: apply_changes(store, base, replace(it, products=products), changes),
+    )
     if lost := [change.id for change in changes if manifest.sets.get(change.id) != change.after]:
         raise Failure(
             f"Another writer changed {lost[0]} first, so {len(lost)} sets were not imported. Run it again."
@@ -95,33 +108,36 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
     return ImportRun(manifest.number, len(manifest.sets), manifest.screens, rows, left_out)
 
 
-def _write(source: str, shelves: Shelves, base: Manifest, sets: Mapping[SetId, _Surveyed]) -> list[SetChange]:
+def _write(
+    source: str, store: Store, product: EmbeddingProduct, base: Manifest, sets: Mapping[SetId, _Surveyed]
+) -> list[SetChange]:
     """Write the embeddings of `sets`, and each set's screens once all of them have gone by."""
 
-    def put(rows: _Rows) -> list[tuple[SetId, Screen]]:
+    def put(rows: _Rows) -> list[tuple[SetId, StoredScreen]]:
         chosen = [row for row, key in enumerate(rows.sets) if key in sets]
         hashes = [rows.hashes[row] for row in chosen]
-        refs = shelves.put_embeddings(hashes, rows.embeddings[chosen])
+        if not chosen:
+            return []
+        table = pa.table({"key": hashes, product.name: matrix_column(rows.embeddings[chosen])})
+        file = write_part(store, parts_folder(product), row_groups(table, product.rows_per_group))
         return [
             (
                 rows.sets[row],
-                Screen(rows.screens[row], source, 0, "", sha, {"embedding": refs["embedding", sha]}),
+                StoredScreen(rows.screens[row], source, 0, "", hashes[at], {product.name: Ref(file, at)}),
             )
-            for row, sha in zip(chosen, hashes, strict=True)
+            for at, row in enumerate(chosen)
         ]
 
-    unfinished: dict[SetId, list[Screen]] = defaultdict(list)
-    finished: list[NewSet] = []
-    changes: list[SetChange] = []
-    for screens in in_threads(put, _read(source)):
-        for key, screen in screens:
+    digests = {product.name: product.digest}
+    unfinished: dict[SetId, list[StoredScreen]] = defaultdict(list)
+
+    def finished() -> Iterator[tuple[NewSet, int]]:
+        for key, screen in chain.from_iterable(in_threads(put, _read(source))):
             unfinished[key].append(screen)
             if len(unfinished[key]) == sets[key].screens:
-                finished.append(NewSet(key, unfinished.pop(key), source, "", None, sets[key].metadata))
-            if len(finished) == SETS_PER_FILE:
-                changes += write_sets(shelves.store, base, finished)
-                finished = []
-    changes += write_sets(shelves.store, base, finished)
+                yield NewSet(key, unfinished.pop(key), source, "", digests, sets[key].metadata), 1
+
+    changes = [it for batch in in_batches(finished(), SETS_PER_FILE) for it in write_sets(store, base, batch)]
     written = {change.id: change.after.digest for change in changes if change.after}
     if unfinished or written != {key: found.digest for key, found in sets.items()}:
         raise Failure(f"{source} changed while it was being read, so nothing was imported. Run it again.")
@@ -218,13 +234,8 @@ def _checked(source: str, columns: dict[str, pa.Array], first_row: int, dim: int
     lengths = pc.list_value_length(columns["embedding"]).fill_null(0).to_numpy()
     refuse(lengths < 2, "the embedding is missing, or shorter than 2")
     refuse(lengths != dim, f"the embedding does not have {dim} numbers, as the first does")
-    given = (
-        columns["embedding"]
-        .flatten()
-        .cast(pa.float64())
-        .to_numpy(zero_copy_only=False)
-        .reshape(len(lengths), -1)
-    )
+    numbers = columns["embedding"].flatten().cast(pa.float64())
+    given = numbers.to_numpy(zero_copy_only=False).reshape(len(lengths), -1)
     norms = np.sqrt(np.einsum("ij,ij->i", given, given))
     refuse(~np.isfinite(norms) | (norms == 0), "the embedding is all zeros, or holds NaN or infinity")
     embeddings = (given / norms[:, None]).astype(np.float32)

@@ -13,6 +13,7 @@ from uiscope.encoding.recipe import Projection, Recipe
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
 from uiscope.index.parts import Damaged, in_threads
+from uiscope.products import Settings
 from uiscope.storage.store import Missing, Store
 
 FORMAT = 3
@@ -22,11 +23,11 @@ _MANIFEST_KEY = re.compile(r"manifests/(\d{10})\.json")
 
 
 class DamagedManifest(Failure):
-    """A manifest is there, but is not what was committed."""
+    """A manifest that is there, but is not what was committed."""
 
 
 class DamagedProjection(Damaged):
-    """The projection with this `digest` is damaged or missing. `recipe` is the index's, without it."""
+    """A damaged or missing projection, with this `digest`. `recipe` is the index's, without it."""
 
     digest: str
     recipe: Recipe
@@ -34,9 +35,9 @@ class DamagedProjection(Damaged):
 
 @dataclass(frozen=True)
 class SetEntry:
-    """One set. `digest` is of its content, and `listing` of its files' names, sizes and stamps.
+    """A set in a manifest. `digest` is of its content, and `listing` of its files' names, sizes and stamps.
 
-    `file` and `row_group` hold its screens. `saliency` is the digest of the model that all have maps from.
+    `file` and `row_group` hold its screens. `products` has, by name, the digest of each that they all have.
     `shrunk_from` is the most screens that it has had since `--prune` confirmed it, if that is more than now.
     """
 
@@ -47,7 +48,7 @@ class SetEntry:
     screens: int
     file: str
     row_group: int
-    saliency: str | None
+    products: dict[str, str]
     metadata: dict[str, str]
     shrunk_from: int | None = None
 
@@ -62,16 +63,26 @@ class SetEntry:
 
 
 @dataclass(frozen=True)
-class SourceEntry:
-    """How a catalogue was read, whether the user said so, and the part that lists its rejected files.
+class ProductEntry:
+    """A product that an index makes for new screens: its digest, and the settings that give that."""
 
-    `links` are the paths through symbolic links that it has been given as.
+    digest: str
+    settings: Settings = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SourceEntry:
+    """A catalogue in a manifest: its layout, whether the user gave that, and its part of rejected files.
+
+    `links` are the paths through symbolic links that it has been given as. `decoder` is the version that
+    rejected those files.
     """
 
     layout: str
     layout_given: bool
     rejects: str | None
     links: tuple[str, ...] = ()
+    decoder: int = 1
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ class NearestEntry:
 
 @dataclass(frozen=True)
 class Exclusion:
-    """Keeps out all sets under a removed `name`; or, with `digest` and `listing`, one rolled-back state."""
+    """A rule that keeps out all sets under a removed `name`, or with `digest` one rolled-back state."""
 
     name: str
     digest: str | None = None
@@ -99,13 +110,13 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class Manifest:
-    """Two manifests are equal if they describe the same content.
+    """The description of one snapshot. Two are equal if they describe the same content.
 
     Snapshots before `oldest` have expired. `condemned` is the part that lists what `gc` will delete.
     """
 
     recipe: Recipe
-    saliency: dict[str, Any] | None = None
+    products: dict[str, ProductEntry] = field(default_factory=dict)
     sets: dict[SetId, SetEntry] = field(default_factory=dict)
     sources: dict[str, SourceEntry] = field(default_factory=dict)
     distances: tuple[str, ...] = ()
@@ -148,23 +159,21 @@ class Manifest:
         document = vars(self) | {"format": FORMAT}
         document["recipe"] = self.recipe.to_json()
         document["sets"] = [vars(entry) | {"id": str(key)} for key, entry in sorted(self.sets.items())]
-        document["sources"] = {uri: vars(source) for uri, source in self.sources.items()}
-        document["nearest"] = self.nearest and vars(self.nearest)
-        document["exclusions"] = [vars(rule) for rule in self.exclusions]
-        return json.dumps(document, separators=(",", ":")).encode()
+        return json.dumps(document, separators=(",", ":"), default=vars).encode()
 
 
 def manifest_key(number: int) -> str:
-    """Names count down, so that the latest is the first in a listing however many there are."""
+    """Where snapshot `number` lies. Names count down, so that the latest is the first in a listing."""
     return f"manifests/{_LAST_NUMBER - number:010d}.json"
 
 
 def projection_key(digest: str) -> str:
+    """Where the projection with this `digest` lies."""
     return f"projections/{digest}"
 
 
 def latest_number(store: Store) -> int:
-    """0 where there is no index. One cheap request."""
+    """The latest snapshot's number, by one cheap request, or 0 where there is no index."""
     key = store.first("manifests")
     if key is None:
         return 0
@@ -174,6 +183,7 @@ def latest_number(store: Store) -> int:
 
 
 def read_latest(store: Store) -> Manifest | None:
+    """The latest manifest in `store`, or None where there is no index."""
     while number := latest_number(store):
         try:
             return read_manifest(store, number)
@@ -187,6 +197,7 @@ def read_latest(store: Store) -> Manifest | None:
 
 
 def require_latest(store: Store) -> Manifest:
+    """As `read_latest`, but it is an error if there is no index."""
     if manifest := read_latest(store):
         return manifest
     raise InputError(f"There is no index at {store.uri}. Make one with: uiscope index SOURCE INDEX")
@@ -200,6 +211,7 @@ def read_kept(store: Store, latest: Manifest) -> Iterator[Manifest]:
 
 
 def read_if_sound(store: Store, number: int) -> Manifest | None:
+    """As `read_manifest`, or None if that one is missing, expired or damaged."""
     try:
         return read_manifest(store, number)
     except (Missing, DamagedManifest):
@@ -207,6 +219,7 @@ def read_if_sound(store: Store, number: int) -> Manifest | None:
 
 
 def read_manifest(store: Store, number: int) -> Manifest:
+    """The manifest of snapshot `number`, in any format up to `FORMAT`."""
     data = store.read(manifest_key(number))
     if data == TOMBSTONE:
         raise Missing(f"Snapshot {number} of {store.uri} has expired.")
@@ -217,12 +230,15 @@ def read_manifest(store: Store, number: int) -> Manifest:
                 f"{store.uri} has format {version}, and this uiscope reads up to {FORMAT}. Upgrade it."
             )
         recipe = _read_recipe(store, document.pop("recipe"))
+        if "products" not in document:
+            _name_products(document, recipe)
         entries = [
             SetEntry(**entry | {"id": SetId(*entry["id"].split("/"))}) for entry in document.pop("sets")
         ]
         nearest = document.pop("nearest", None)  # Format 1 has none.
         return Manifest(
             recipe=recipe,
+            products={name: ProductEntry(**entry) for name, entry in document.pop("products").items()},
             sets={entry.id: entry for entry in entries},
             sources={
                 uri: SourceEntry(**source | {"links": tuple(source.get("links", ()))})
@@ -239,6 +255,17 @@ def read_manifest(store: Store, number: int) -> Manifest:
         raise DamagedManifest(
             f"The manifest {store.uri}/{manifest_key(number)} is damaged ({error})."
         ) from error
+
+
+def _name_products(document: dict[str, Any], recipe: Recipe) -> None:
+    """Bring format 1 or 2 up to date. They had three fixed products, and named only the saliency model."""
+    fixed = {"embedding": recipe.embedding_digest} | ({"thumbnail": "1"} if recipe.model else {})
+    document["products"] = {name: {"digest": digest} for name, digest in fixed.items()}
+    if model := document.pop("saliency"):
+        document["products"]["attention"] = {"digest": model["digest"][:16], "settings": model}
+    for entry in document["sets"]:
+        digest = entry.pop("saliency")
+        entry["products"] = fixed | {"attention": digest[:16]} if digest else fixed
 
 
 def parse_projection(data: bytes, digest: str) -> Projection | None:

@@ -31,6 +31,7 @@ def earlier_arrays(draft: Path, is_useful: Callable[[Arrays], bool]) -> Iterator
 
 
 def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Save each of `arrays` in `folder`, as NAME.npy."""
     for name, array in arrays.items():
         save_in_parts(folder, [{name: array}], len(array))
 
@@ -43,11 +44,8 @@ def save_in_parts(folder: Path, parts: Iterable[Mapping[str, NDArray[Any]]], row
             for name, array in part.items():
                 if name not in files:
                     files[name] = stack.enter_context((folder / f"{name}.npy").open("wb"))
-                    header = {
-                        "descr": array.dtype.str,
-                        "fortran_order": False,
-                        "shape": (rows, *array.shape[1:]),
-                    }
+                    shape = rows, *array.shape[1:]
+                    header = {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
                     np.lib.format.write_array_header_1_0(files[name], header)
                 files[name].write(np.ascontiguousarray(array).data)  # NumPy's writers can miss a full disk.
 

@@ -9,14 +9,15 @@ import pyarrow as pa
 
 from uiscope.index.distances import Distances, Indices
 from uiscope.index.manifest import SetEntry
-from uiscope.index.parts import as_numpy, open_part, write_part
+from uiscope.index.parts import as_numpy, read_part, write_part
 from uiscope.storage.store import Store
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """Set `owners[i]` is at `distances[i]` from `others[i]`, in order of owner. Sets are positions.
+    """Each set's list of nearest sets, which are all given by their positions in a snapshot.
 
+    Set `owners[i]` is at `distances[i]` from `others[i]`, in order of owner.
     A set's list has every set within its `reach`, which is (sets,). That is NaN for a set that has come or
     changed since the lists were made, and is in none of them.
     """
@@ -46,6 +47,7 @@ class Neighbours:
 
 
 def write_neighbours(store: Store, sets: Sequence[SetEntry], lists: Neighbours) -> str:
+    """The key of a new part with the `lists` of these `sets`."""
     starts = pa.array(np.searchsorted(lists.owners, np.arange(len(sets) + 1)), pa.int32())
     table = {
         "set": pa.array([str(entry.id) for entry in sets], pa.string()),
@@ -59,8 +61,7 @@ def write_neighbours(store: Store, sets: Sequence[SetEntry], lists: Neighbours) 
 
 def read_neighbours(store: Store, file: str, sets: Sequence[SetEntry]) -> Neighbours:
     """What the stored lists still say about `sets`."""
-    with open_part(store, file, whole=True) as part:
-        table = part.read(use_threads=False)
+    table = read_part(store, file)
     now = {(str(entry.id), entry.digest): position for position, entry in enumerate(sets)}
     then = zip(table["set"].to_pylist(), table["digest"].to_pylist(), strict=True)
     positions = np.array([now.get(key, -1) for key in then], np.int64)

@@ -2,21 +2,43 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from uiscope.index.parts import in_threads
+from uiscope.products import known_products
 from uiscope.storage.store import Missing, Store
 
-_FLAT_FOLDERS = ("screens", "thumbnails", "nearest", "rejects", "condemned")
-_FOLDERS_BY_MODEL = ("embeddings", "attention", "distances")
-PART_FOLDERS = (*_FLAT_FOLDERS, *_FOLDERS_BY_MODEL)
-_PART_FOLDER = "|".join([*_FLAT_FOLDERS, *(f"{name}/[0-9a-f]{{16}}" for name in _FOLDERS_BY_MODEL)])
-_OTHER_FOLDER = r"manifests|projections|probes|runs|runs/due|reports/[^/]+/[^/]+"
-PART_NAME = re.compile(rf"({_PART_FOLDER})/[0-9a-f]{{64}}\.parquet")
-TEMPORARY_NAME = re.compile(rf"(({_PART_FOLDER}|{_OTHER_FOLDER})/)?\.[0-9a-f]{{16}}\.tmp")
-"""What a write to disk leaves if it is killed."""
+_BOOKKEEPING = ("screens", "distances", "nearest", "rejects", "condemned")
+_PART = re.compile(r"([^/]+)(/[0-9a-f]{16})?/[0-9a-f]{64}\.parquet")
+_TEMPORARY = re.compile(r"(([^/]+)(/[0-9a-f]{16})?/|runs/due/|reports/[^/]+/[^/]+/)?\.[0-9a-f]{16}\.tmp")
+
+
+@cache
+def part_folders() -> tuple[str, ...]:
+    """The top folders whose parts this uiscope looks after. Those of other products it leaves as they are."""
+    return (*_BOOKKEEPING, *(product.folder for product in known_products().values()))
+
+
+def is_part_name(key: str) -> bool:
+    """Whether `key` is a hash in one of the `part_folders`."""
+    match = _PART.fullmatch(key)
+    return match is not None and match[1] in part_folders()
+
+
+def is_temporary(key: str) -> bool:
+    """Whether `key` is what a write to disk leaves if it is killed."""
+    match = _TEMPORARY.fullmatch(key)
+    return match is not None and match[2] in (
+        None,
+        "manifests",
+        "projections",
+        "probes",
+        "runs",
+        *part_folders(),
+    )
 
 
 def foreign_files(store: Store, keys: Iterable[str]) -> Iterator[str]:
@@ -26,7 +48,7 @@ def foreign_files(store: Store, keys: Iterable[str]) -> Iterator[str]:
 
 
 def _is_foreign(store: Store, key: str) -> bool:
-    if not PART_NAME.fullmatch(key):
+    if not is_part_name(key):
         return True
     try:
         with store.open(key) as file:

@@ -69,7 +69,7 @@ def write_part(store: Store, folder: str, row_groups: Sequence[pa.Table], compre
 def open_part(
     store: Store, key: str, whole: bool = False, dictionaries: Sequence[str] = ()
 ) -> Iterator[pq.ParquetFile]:
-    """With `whole`, one request fetches all of it. Columns in `dictionaries` stay dictionary-encoded."""
+    """Open the part `key`, with `whole` by one request. Columns in `dictionaries` stay encoded."""
     try:
         with pa.BufferReader(store.read(key)) if whole else store.open(key) as file:
             yield pq.ParquetFile(
@@ -79,13 +79,19 @@ def open_part(
         raise Damaged(store, key, str(error)) from error
 
 
+def read_part(store: Store, key: str, dictionaries: Sequence[str] = ()) -> pa.Table:
+    """All of the part `key`, with the columns in `dictionaries` dictionary-encoded."""
+    with open_part(store, key, whole=True, dictionaries=dictionaries) as part:
+        return part.read()
+
+
 def read_rows(store: Store, refs: Sequence[Ref]) -> list[dict[str, Any]]:
-    """The rows that `refs` point to, in order. Only their row groups are fetched."""
+    """The product rows that `refs` point to, in order and without keys. Only their groups are fetched."""
 
     def read(key: str) -> dict[Ref, dict[str, Any]]:
         with open_part(store, key) as part:
             table, places = read_groups(part, np.array(wanted[key]))
-        rows = table.to_pylist()
+        rows = table.drop_columns("key").to_pylist()
         return {Ref(key, row): rows[place] for row, place in zip(wanted[key], places, strict=True)}
 
     wanted = defaultdict(list)
@@ -106,6 +112,11 @@ def read_groups(
     return table, np.cumsum(needed[group_of_row])[rows] - 1
 
 
+def row_groups(table: pa.Table, size: int) -> list[pa.Table]:
+    """`table`, cut into runs of `size` rows."""
+    return [table.slice(start, size) for start in range(0, len(table), size)]
+
+
 def list_parts(store: Store, folder: str) -> list[str]:
     """Finished parts, whether or not a manifest has them. For writers only: readers follow a manifest."""
     return sorted(file.key for file in store.list(folder) if file.key.endswith(".parquet"))
@@ -116,7 +127,21 @@ def in_threads(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iter
     return on_threads(read, items, _READ_THREADS)
 
 
+def in_batches(sized: Iterable[tuple[_Item, int]], enough: int, most: int = 0) -> Iterator[list[_Item]]:
+    """Runs of items, each given with its size. One ends at a size of `enough`, or at `most` items."""
+    batch, total = [], 0
+    for item, size in sized:
+        batch.append(item)
+        total += size
+        if total >= enough or len(batch) == most:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
 def matrix_column(matrix: NDArray[np.float32]) -> pa.FixedSizeListArray:
+    """A column with a row of `matrix` in each cell."""
     return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
 
 

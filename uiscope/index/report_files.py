@@ -16,7 +16,7 @@ _UNMARKED_PAGE = re.compile(rb"<!doctype html>\n.{0,400}<title>Release (.*?) \xc
 _DATA_FIELDS = {"snapshot", "set", "previous", "screens", "uniformity", "diff", "misfits", "weakest"}
 
 
-class Origin(NamedTuple):
+class ReportOrigin(NamedTuple):
     """The two sets that a report was made from. The first release of uiscope recorded no digests."""
 
     set: str
@@ -25,17 +25,17 @@ class Origin(NamedTuple):
     previous_digest: str | None = None
 
     @classmethod
-    def of(cls, entry: SetEntry, before: SetEntry | None) -> "Origin":
+    def of(cls, entry: SetEntry, before: SetEntry | None) -> "ReportOrigin":
         return cls(str(entry.id), entry.digest, *((str(before.id), before.digest) if before else ()))
 
 
 def report_stem(set_id: SetId | str) -> str:
-    """The key without its suffix. An id may hold `..`, which must not lead out of the folder."""
+    """The key of a set's report, without its suffix. A `..` in `set_id` does not lead out of the folder."""
     return "reports/" + re.sub(r"(^|/)\.", r"\1%2e", str(set_id))
 
 
-def report_files(origin: Origin, data: dict[str, Any], page: bytes) -> dict[str, bytes]:
-    """By key. Each of the two says what it was made from, since a crash can come between their writes."""
+def report_files(origin: ReportOrigin, data: dict[str, Any], page: bytes) -> dict[str, bytes]:
+    """A report's `data` and `page` by key. Each records its `origin`, since a crash can part them."""
     stem, mark = report_stem(origin.set), json.dumps(origin._asdict()).replace(">", r"\u003e")
     return {
         f"{stem}.json": json.dumps(data | origin._asdict(), indent=2).encode(),
@@ -43,8 +43,8 @@ def report_files(origin: Origin, data: dict[str, Any], page: bytes) -> dict[str,
     }
 
 
-def read_origin(store: Store, key: str) -> Origin | None:
-    """None for somebody else's file, which a copy of a report under another name is too."""
+def read_origin(store: Store, key: str) -> ReportOrigin | None:
+    """What the report at `key` was made from. None for any other file, such as a renamed copy."""
     stem, _, suffix = key.rpartition(".")
     content = store.read(key)
     try:
@@ -55,7 +55,7 @@ def read_origin(store: Store, key: str) -> Origin | None:
 
 
 def put_report_file(store: Store, key: str, content: bytes) -> bool:
-    """False, with nothing written, if somebody else's file is there."""
+    """Write `content` at `key`. False, with nothing written, if somebody else's file is there."""
     if not store.create(key, content):
         with suppress(Missing):
             if read_origin(store, key) is None:
@@ -64,14 +64,14 @@ def put_report_file(store: Store, key: str, content: bytes) -> bool:
     return True
 
 
-def _page_origin(page: bytes) -> Origin | None:
+def _page_origin(page: bytes) -> ReportOrigin | None:
     if mark := _PAGE_MARK.search(page):
-        return Origin(**json.loads(mark[1]))
+        return ReportOrigin(**json.loads(mark[1]))
     title = _UNMARKED_PAGE.match(page)
-    return Origin(html.unescape(title[1].decode())) if title else None
+    return ReportOrigin(html.unescape(title[1].decode())) if title else None
 
 
-def _data_origin(content: bytes) -> Origin | None:
+def _data_origin(content: bytes) -> ReportOrigin | None:
     data = json.loads(content)
     is_report = isinstance(data, dict) and data.keys() >= _DATA_FIELDS
-    return Origin(data["set"], *map(data.get, Origin._fields[1:])) if is_report else None
+    return ReportOrigin(data["set"], *map(data.get, ReportOrigin._fields[1:])) if is_report else None

@@ -11,47 +11,40 @@ from uiscope.ids import SetId
 from uiscope.index.commit import SetChange
 from uiscope.index.manifest import Manifest, SetEntry
 from uiscope.index.parts import Ref, in_threads, open_part, write_part
-from uiscope.index.products import KINDS, Kind
 from uiscope.storage.store import Store
 
 SETS_PER_FILE = 128
-_SCHEMA = pa.schema(
-    [("screen", pa.string()), ("uri", pa.string()), ("size", pa.int64()), ("stamp", pa.string())]
-    + [("sha256", pa.string())]
-    + [field for kind in KINDS for field in [(f"{kind}_file", pa.string()), (f"{kind}_row", pa.int32())]]
+_FILE_FIELDS = pa.schema(
+    {"screen": "string", "uri": "string", "size": "int64", "stamp": "string", "sha256": "string"}
 )
 
 
 @dataclass(frozen=True)
-class Screen:
-    """`size` and `stamp` are those of the file at `uri` when it was read."""
+class StoredScreen:
+    """An indexed screen: its file as it was when read, and by product name where its rows lie."""
 
     name: str
     uri: str
     size: int
     stamp: str
     sha256: str
-    products: dict[Kind, Ref]
+    products: dict[str, Ref]
 
 
 @dataclass(frozen=True)
 class NewSet:
-    """A set's screens before they are written. The other fields are `SetEntry`'s."""
+    """A set whose screens have yet to be written. The other fields are `SetEntry`'s."""
 
     id: SetId
-    screens: list[Screen]
+    screens: list[StoredScreen]
     source: str
     listing: str
-    saliency: str | None
+    products: dict[str, str]
     metadata: dict[str, str]
-
-    @property
-    def digest(self) -> str:
-        return content_digest(self.id, {screen.name: screen.sha256 for screen in self.screens})
 
 
 def content_digest(set_id: SetId, hashes: Mapping[str, str]) -> str:
-    """Of all that decides a set's vectors, but for the recipe: its platform, and each screen's SHA-256."""
+    """A digest of what decides a set's vectors: its platform, and its screens' `hashes` by name."""
     content = [set_id.platform, *(f"{name}\0{sha256}" for name, sha256 in sorted(hashes.items()))]
     return hashlib.sha256("\0".join(content).encode()).hexdigest()[:32]
 
@@ -66,19 +59,20 @@ def write_sets(
     changes = []
     for start in range(0, len(sets), SETS_PER_FILE):
         batch = sets[start : start + SETS_PER_FILE]
-        file = write_part(store, "screens", [_as_table(new.screens) for new in batch], compress=True)
+        names = sorted({name for new in batch for screen in new.screens for name in screen.products})
+        file = write_part(store, "screens", [_as_table(new.screens, names) for new in batch], compress=True)
         for row_group, new in enumerate(batch):
             before = base.sets.get(new.id)
             most = before.most_screens if before and not confirm_sizes else 0
             entry = SetEntry(
                 id=new.id,
                 source=new.source,
-                digest=new.digest,
+                digest=content_digest(new.id, {screen.name: screen.sha256 for screen in new.screens}),
                 listing=new.listing,
                 screens=len(new.screens),
                 file=file,
                 row_group=row_group,
-                saliency=new.saliency,
+                products=new.products,
                 metadata=new.metadata,
                 shrunk_from=most if most > len(new.screens) else None,
             )
@@ -87,39 +81,41 @@ def write_sets(
     return changes
 
 
-def read_tables(store: Store, entries: Sequence[SetEntry], columns: list[str] | None = None) -> pa.Table:
-    """The sets' rows, one set after another."""
+def read_tables(
+    store: Store, entries: Sequence[SetEntry], columns: list[str] | None = None, ending: str = ""
+) -> pa.Table:
+    """The rows of the sets `entries`, one after another. A product that a screen lacks is null.
+
+    It has the given `columns`, or those whose names have this `ending`, or else all.
+    """
     groups = defaultdict(list)
     for entry in entries:
         groups[entry.file].append(entry.row_group)
 
     def read(key: str) -> dict[tuple[str, int], pa.Table]:
         with open_part(store, key, whole=len(groups[key]) > 1) as part:
-            return {
-                (key, group): part.read_row_group(group, columns, use_threads=False) for group in groups[key]
-            }
+            names = [it for it in part.schema.names if it.endswith(ending)] if ending else columns
+            return {(key, at): part.read_row_group(at, names, use_threads=False) for at in groups[key]}
 
     tables = {place: table for found in in_threads(read, groups) for place, table in found.items()}
-    if not tables:
-        return _SCHEMA.empty_table().select(columns or _SCHEMA.names)
-    return pa.concat_tables(tables[entry.file, entry.row_group] for entry in entries)
+    ordered = [tables[entry.file, entry.row_group] for entry in entries] or [_FILE_FIELDS.empty_table()]
+    return pa.concat_tables(ordered, promote_options="default")
 
 
 def read_names(store: Store, entries: Sequence[SetEntry]) -> list[str]:
+    """The names of the screens of `entries`, one set after another."""
     return read_tables(store, entries, ["screen"])["screen"].to_pylist()
 
 
-def read_screens(store: Store, entries: Sequence[SetEntry]) -> dict[SetId, list[Screen]]:
+def read_screens(store: Store, entries: Sequence[SetEntry]) -> dict[SetId, list[StoredScreen]]:
+    """The screens of each of `entries`, in name order."""
     table, start, screens = read_tables(store, entries), 0, {}
+    pointers = [(name, f"{name}_file", f"{name}_row") for name in product_names(table)]
     for entry in entries:
         screens[entry.id] = [
-            Screen(
-                row["screen"],
-                row["uri"],
-                row["size"],
-                row["stamp"],
-                row["sha256"],
-                {kind: Ref(row[f"{kind}_file"], row[f"{kind}_row"]) for kind in KINDS if row[f"{kind}_file"]},
+            StoredScreen(
+                *(row["screen"], row["uri"], row["size"], row["stamp"], row["sha256"]),
+                {name: Ref(row[file], row[number]) for name, file, number in pointers if row[file]},
             )
             for row in table.slice(start, entry.screens).to_pylist()
         ]
@@ -127,10 +123,22 @@ def read_screens(store: Store, entries: Sequence[SetEntry]) -> dict[SetId, list[
     return screens
 
 
-def _as_table(screens: Iterable[Screen]) -> pa.Table:
+def product_names(table: pa.Table) -> list[str]:
+    """The products that a screens `table` has columns for, whether or not this uiscope knows them."""
+    return [name.removesuffix("_file") for name in table.column_names if name.endswith("_file")]
+
+
+def product_files(table: pa.Table) -> set[str]:
+    """The parts that the rows of a screens `table` point to."""
+    columns = (table[f"{name}_file"] for name in product_names(table))
+    return {file for column in columns for file in column.unique().to_pylist() if file}
+
+
+def _as_table(screens: Iterable[StoredScreen], products: Sequence[str]) -> pa.Table:
     rows = [
         [screen.name, screen.uri, screen.size, screen.stamp, screen.sha256]
-        + [part for kind in KINDS for part in screen.products.get(kind, (None, None))]
+        + [part for name in products for part in screen.products.get(name, (None, None))]
         for screen in sorted(screens, key=lambda screen: screen.name)
     ]
-    return pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA)
+    pointers = [it for name in products for it in [(f"{name}_file", "string"), (f"{name}_row", "int32")]]
+    return pa.table(list(map(list, zip(*rows, strict=True))), schema=pa.schema([*_FILE_FIELDS, *pointers]))

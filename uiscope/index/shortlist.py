@@ -38,6 +38,7 @@ class Shortlist:
 
 
 def write_shortlist(folder: Path, sets: PackedSets) -> None:
+    """Save a `Shortlist` of the screens of `sets` in `folder`."""
     import faiss
 
     from uiscope.progress import progress_bar

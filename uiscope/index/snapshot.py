@@ -1,12 +1,12 @@
 """Read one committed state of an index. Everything loads on first use."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,12 @@ from uiscope.index.manifest import Manifest, SetEntry, read_manifest, require_la
 from uiscope.index.mapped import Arrays, mapped_arrays, save_arrays
 from uiscope.index.neighbours import Neighbours, read_neighbours
 from uiscope.index.parts import read_rows
-from uiscope.index.products import EMBEDDING_COLUMNS, Attention, Kind, Thumbnail, gather_embeddings
-from uiscope.index.screens import Screen, read_names, read_screens, read_tables
+from uiscope.index.products import EMBEDDING_COLUMNS, gather_embeddings
+from uiscope.index.screens import StoredScreen, read_names, read_screens, read_tables
 from uiscope.index.shortlist import SHORTLIST_VERSION, Shortlist, write_shortlist
+from uiscope.products import Product, Row, known_products
+from uiscope.products.attention import AttentionMap, AttentionProduct
+from uiscope.products.thumbnail import Thumbnail, ThumbnailProduct
 from uiscope.runtime.cache import cached
 from uiscope.storage.store import Location, Store, open_store
 from uiscope.transport.sets import PackedSets, Vectors
@@ -92,13 +95,13 @@ class Snapshot:
                 choices_text = ", ".join(str(entry.id) for entry in several)
                 raise InputError(f'"{name}" is on more than one platform. Choose from: {choices_text}.')
 
-    def screens(self, entry: SetEntry) -> list[Screen]:
+    def screens(self, entry: SetEntry) -> list[StoredScreen]:
         return self._screens(entry.id)
 
     def screen_names(self, entry: SetEntry) -> list[str]:
         return [screen.name for screen in self.screens(entry)]
 
-    def screens_of(self, entries: Sequence[SetEntry]) -> dict[SetId, list[Screen]]:
+    def screens_of(self, entries: Sequence[SetEntry]) -> dict[SetId, list[StoredScreen]]:
         return read_screens(self.store, entries)
 
     def embeddings(self, entry: SetEntry) -> Vectors:
@@ -124,13 +127,33 @@ class Snapshot:
         first = int(self.offsets[self.position[entry.id]])
         return slice(first, first + entry.screens)
 
-    def thumbnails(self, screens: Sequence[Screen]) -> list[Thumbnail | None]:
-        """None for imported vectors."""
-        return [Thumbnail(**row) if row else None for row in self._products("thumbnail", screens)]
+    def require(self, name: str) -> None:
+        """Raise an error that says how to add the product `name`, unless this index has it."""
+        if name in self.manifest.products or any(name in entry.products for entry in self.sets):
+            return
+        if name not in known_products():
+            raise unknown("product", name, known_products())
+        lack = f'This index has no "{name}" of its screens.'
+        if self.recipe.model is None:
+            raise InputError(f"{lack} It holds imported vectors. Run: uiscope index SOURCE NEW_INDEX")
+        sources, option = list(self.manifest.sources), known_products()[name].option
+        command = ["uiscope", "index", sources[0] if len(sources) == 1 else "SOURCE", self.store.uri]
+        command += [f"--{option}", "default"] if option else []
+        raise InputError(f"{lack} To add it, run: {shlex.join(command)}")
 
-    def attention(self, screens: Sequence[Screen]) -> list[Attention | None]:
-        """None for screens indexed without a saliency model."""
-        return [Attention(**row) if row else None for row in self._products("attention", screens)]
+    def read(self, product: type[Product[Row]], screens: Sequence[StoredScreen]) -> list[Row | None]:
+        """Each of `screens`' row of `product`, or None if it has none."""
+        refs = [screen.products.get(product.name) for screen in screens]
+        rows = iter(read_rows(self.store, [ref for ref in refs if ref]))
+        return [product.from_columns(next(rows)) if ref else None for ref in refs]
+
+    def thumbnails(self, screens: Sequence[StoredScreen]) -> list[Thumbnail | None]:
+        """Those of `screens`. Imported vectors have none."""
+        return self.read(ThumbnailProduct, screens)
+
+    def attention(self, screens: Sequence[StoredScreen]) -> list[AttentionMap | None]:
+        """The maps of `screens`. Those indexed without a saliency model have none."""
+        return self.read(AttentionProduct, screens)
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -168,10 +191,12 @@ class Snapshot:
         return self._mapped("sketches", [SKETCH_VERSION, *self._identity], write)
 
     @cached_property
-    def outlines(self) -> NDArray[np.float32]:
-        """What that search shortlists sets with."""
+    def centroids(self) -> NDArray[np.float32]:
+        """Each set's mean vector, with which that search shortlists sets."""
         return self._mapped(
-            "outlines", self._identity, lambda folder: derived.write_outlines(folder, self.verified().vectors)
+            "centroids",
+            self._identity,
+            lambda folder: derived.write_centroids(folder, self.verified().vectors),
         )["rows"]
 
     @cached_property
@@ -222,16 +247,8 @@ class Snapshot:
         key = [SHORTLIST_VERSION, *self._identity]
         return cached(kind, key, lambda folder: write_shortlist(folder, space()), Shortlist)
 
-    def _products(self, kind: Kind, screens: Sequence[Screen]) -> list[dict[str, Any] | None]:
-        refs = [screen.products.get(kind) for screen in screens]
-        rows = iter(read_rows(self.store, [ref for ref in refs if ref]))
-        return [
-            {name: value for name, value in next(rows).items() if name != "key"} if ref else None
-            for ref in refs
-        ]
 
-
-def _read_screens(store: Store, manifest: Manifest, key: SetId) -> list[Screen]:
+def _read_screens(store: Store, manifest: Manifest, key: SetId) -> list[StoredScreen]:
     return read_screens(store, [manifest.sets[key]])[key]
 
 

@@ -1,1 +1,1 @@
-"""Everything that runs on Ray."""
+"""Batch work, with or without Ray: indexing, pairs and studies."""

@@ -7,8 +7,8 @@ from uiscope.demo.apps import draw_catalogue
 from uiscope.errors import InputError
 from uiscope.index.manifest import latest_number
 from uiscope.index.snapshot import Snapshot
-from uiscope.pipelines.indexing import index_catalogue
-from uiscope.pipelines.runs import IndexRun
+from uiscope.pipelines.indexing.runs import IndexRun
+from uiscope.pipelines.indexing.sync import index_catalogue
 from uiscope.reports.demo import render_demo
 from uiscope.reports.page import page_file
 from uiscope.storage.store import open_store
@@ -18,6 +18,8 @@ _MARKER = ".uiscope-demo"
 
 @dataclass(frozen=True)
 class Demo:
+    """What `demo` made. `drawn` is whether it drew its own catalogue."""
+
     page: Path
     index: Path
     drawn: bool

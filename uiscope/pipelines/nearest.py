@@ -5,7 +5,6 @@ each pair is bounded once, and solved only if it may lie within either set's rea
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,8 @@ from uiscope.index.distances import Distances, Indices
 from uiscope.index.neighbours import Neighbours
 from uiscope.index.snapshot import Snapshot
 from uiscope.progress import progress_bar
-from uiscope.studies.all_pairs import Block, blocks_of
-from uiscope.transport.outlines import guess_distances
+from uiscope.transport.blocks import Block, blocks_of
+from uiscope.transport.centroids import guess_distances
 from uiscope.transport.sets import PackedSets
 
 _GUESSES_PER_APP = 3
@@ -26,20 +25,13 @@ _SLACK = 1e-5  # A pair solved the other way round may differ by this.
 Pairs = tuple[Indices, Indices]
 
 
-@dataclass(frozen=True, eq=False)
-class Renewal:
-    """`solved` counts exact solves."""
-
-    lists: Neighbours
-    solved: int
-
-
 def is_current(snapshot: Snapshot, lists: Neighbours, apps: int) -> bool:
+    """Whether each of `lists` reaches its set's `apps` nearest other apps in `snapshot`."""
     return not _stale(snapshot, lists, apps).any()
 
 
-def renew(snapshot: Snapshot, lists: Neighbours, apps: int, fan_out: Mapper) -> Renewal:
-    """`lists`, brought up to date. Each then reaches its set's `apps` nearest other apps."""
+def renew(snapshot: Snapshot, lists: Neighbours, apps: int, fan_out: Mapper) -> tuple[Neighbours, int]:
+    """`lists`, each brought to reach its set's `apps` nearest other apps; and how many pairs were solved."""
     solved = 0
     while (stale := _stale(snapshot, lists, apps)).any():
         guessed = _solve_guesses(snapshot, np.flatnonzero(stale), apps, fan_out)
@@ -54,7 +46,7 @@ def renew(snapshot: Snapshot, lists: Neighbours, apps: int, fan_out: Mapper) -> 
         reach = np.minimum(caps, _reach(snapshot, found, apps))
         lists = Neighbours.within(reach, found.owners, found.others, found.distances)
         solved += len(guessed.distances) + len(distances)
-    return Renewal(lists, solved)
+    return lists, solved
 
 
 def _stale(snapshot: Snapshot, lists: Neighbours, apps: int) -> NDArray[np.bool_]:
@@ -93,10 +85,10 @@ def _solve_guesses(snapshot: Snapshot, owners: Indices, apps: int, fan_out: Mapp
 def _guesses(snapshot: Snapshot, owners: Indices, count: int) -> Iterator[Pairs]:
     """Each of `owners` with the newest sets that are likely to be nearest to it."""
     newest = _newest(snapshot)
-    outlines, count = snapshot.outlines[newest], min(count + 1, len(newest))  # One may be the owner itself.
+    centroids, count = snapshot.centroids[newest], min(count + 1, len(newest))  # One may be the owner itself.
     for start in range(0, len(owners), _SETS_GUESSED_AT_ONCE):
         some = owners[start : start + _SETS_GUESSED_AT_ONCE]
-        guessed = guess_distances(snapshot.outlines[some, :-1], outlines)
+        guessed = guess_distances(snapshot.centroids[some, :-1], centroids)
         yield np.repeat(some, count), newest[np.argpartition(guessed, count - 1)[:, :count].ravel()]
 
 

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from uiscope.errors import InputError
-from uiscope.index.commit import commit
-from uiscope.index.condemned import lost_since, read_condemned
+from uiscope.index.commit import commit, retry_on_conflict
+from uiscope.index.condemned import check_not_lost, read_condemned
 from uiscope.index.distances import distances_folder, read_distances, write_distances
 from uiscope.index.health import problem_of, problems_of
 from uiscope.index.manifest import Manifest, NearestEntry
@@ -16,19 +16,17 @@ from uiscope.index.neighbours import Neighbours, write_neighbours
 from uiscope.index.ownership import foreign_files
 from uiscope.index.parts import list_parts
 from uiscope.index.snapshot import Snapshot
+from uiscope.pipelines.execution.tasks import mapper_for
 from uiscope.pipelines.nearest import is_current, renew
-from uiscope.pipelines.races import starting_over
-from uiscope.pipelines.tasks import mapper_for
 from uiscope.progress import progress_bar
-from uiscope.storage.store import Missing
-from uiscope.studies.all_pairs import Block, blocks_of, solve_block
+from uiscope.transport.blocks import Block, blocks_of, solve_block
 
 _SECONDS_BETWEEN_PARTS = 20
 
 
 @dataclass(frozen=True)
 class PairsRun:
-    """`nearest` is the number of other apps that each set's list reaches, or None if all pairs are stored."""
+    """What `pairs` stored. Each set's list reaches `nearest` other apps; that is None for all pairs."""
 
     snapshot: int
     pairs: int
@@ -39,7 +37,7 @@ class PairsRun:
 def solve_pairs(
     snapshot: Snapshot, ray_address: str | None = None, keep: int | Literal["all"] | None = None
 ) -> PairsRun:
-    """`keep` is "all", a number of nearest apps, or None for the index's own."""
+    """Store missing pairs. `keep` is "all", a number of nearest apps, or None for the index's own."""
     if not (keep in (None, "all") or (isinstance(keep, int) and keep > 0)):
         raise InputError(f'Keep "all" pairs, or a number of nearest apps above 0, not {keep!r}.')
 
@@ -48,7 +46,7 @@ def solve_pairs(
         now = Snapshot(snapshot.store, base)
         return _store_all(now, ray_address) if apps == "all" else _store_nearest(now, apps, ray_address)
 
-    return starting_over(snapshot.store, snapshot.manifest, attempt)
+    return retry_on_conflict(snapshot.store, snapshot.manifest, attempt)
 
 
 def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> PairsRun:
@@ -56,21 +54,16 @@ def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> Pa
     lists = snapshot.neighbours if own and own.apps == apps and not problem_of(store, own.file) else None
     if lists and is_current(snapshot, lists, apps):
         return PairsRun(snapshot.number, len(lists.distances), 0, apps)
-    with mapper_for(ray_address) as fan_out:
-        renewal = renew(snapshot, lists or Neighbours.none(len(snapshot.sets)), apps, fan_out)
-    file = write_neighbours(store, snapshot.sets, renewal.lists)
+    with mapper_for(ray_address, holds_gil=False) as fan_out:
+        lists, solved = renew(snapshot, lists or Neighbours.none(len(snapshot.sets)), apps, fan_out)
+    file = write_neighbours(store, snapshot.sets, lists)
 
     def change(latest: Manifest) -> Manifest:
-        _check_not_condemned(snapshot, latest, [file])
+        check_not_lost(store, snapshot.manifest, latest, [file])
         return replace(latest, nearest=NearestEntry(apps, file), distances=())
 
     manifest = commit(store, snapshot.recipe, "pairs", change)
-    return PairsRun(manifest.number, len(renewal.lists.distances), renewal.solved, apps)
-
-
-def _check_not_condemned(snapshot: Snapshot, latest: Manifest, files: list[str]) -> None:
-    if lost_since(snapshot.store, snapshot.manifest, latest, files):
-        raise Missing("A gc condemned distances that this run had yet to commit.")
+    return PairsRun(manifest.number, len(lists.distances), solved, apps)
 
 
 def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
@@ -86,7 +79,7 @@ def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
         files += _solve(snapshot, list(blocks_of(unsolved, np.diff(snapshot.offsets))), computed, ray_address)
 
     def change(latest: Manifest) -> Manifest:
-        _check_not_condemned(snapshot, latest, files)
+        check_not_lost(store, snapshot.manifest, latest, files)
         added_meanwhile = [file for file in latest.distances if file not in own]
         return replace(latest, distances=tuple(dict.fromkeys(files + added_meanwhile)), nearest=None)
 
@@ -98,7 +91,7 @@ def _solve(snapshot: Snapshot, blocks: list[Block], total: int, ray_address: str
     """Writes parts as it goes, so that a crash loses little."""
     digests = [entry.digest for entry in snapshot.sets]
     files, unwritten, written_at = [], [], time.monotonic()
-    with mapper_for(ray_address) as fan_out, progress_bar("Solving", total, "pairs") as bar:
+    with mapper_for(ray_address, holds_gil=False) as fan_out, progress_bar("Solving", total, "pairs") as bar:
         for block, distances in zip(blocks, fan_out(solve_block, snapshot.vectors, blocks), strict=True):
             unwritten.append((*block.pairs(), distances))
             bar.update(len(distances))

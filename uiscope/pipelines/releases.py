@@ -11,20 +11,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from uiscope.ids import SetId
-from uiscope.index.care.collect import KEEP_DAYS
-from uiscope.index.commit import SetChange
+from uiscope.index.commit import SetChange, retry_on_conflict
+from uiscope.index.maintenance.collect import KEEP_DAYS
 from uiscope.index.manifest import Manifest, latest_number, require_latest
 from uiscope.index.parts import in_threads
 from uiscope.index.report_files import (
     REPORT_NAME,
-    Origin,
+    ReportOrigin,
     put_report_file,
     read_origin,
     report_files,
     report_stem,
 )
 from uiscope.index.snapshot import Snapshot
-from uiscope.pipelines.races import starting_over
 from uiscope.storage.store import Listed, Missing, Store
 
 _DUE, _NOTE_TEXT = "runs/due", b"due"
@@ -34,25 +33,29 @@ _CHECKED = "runs/.checked-reports"
 
 
 @dataclass
-class Refreshed:
-    """The URIs of the pages written, and a warning for each file that was in a report's way."""
+class RefreshedReports:
+    """What a refresh did: the URIs of the pages written, and a warning for each file in a report's way."""
 
     pages: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def note_due(store: Store, changes: Sequence[SetChange]) -> None:
-    entries = [change.after for change in changes if change.after and change.brings_screens]
+    """Ask for a report on each of `changes` whose files are new. A retried reject makes no release."""
+    released = [
+        it for it in changes if not (it.before and it.after and it.before.listing == it.after.listing)
+    ]
+    entries = [change.after for change in released if change.after and change.brings_screens]
     _write_notes(store, (_note(str(entry.id), entry.digest) for entry in entries))
 
 
-def refresh_reports(store: Store) -> Refreshed:
+def refresh_reports(store: Store) -> RefreshedReports:
     """Write the reports that are due or outdated, and delete those of sets that are gone."""
     pages: set[str] = set()
 
-    def attempt(base: Manifest) -> Refreshed | None:
+    def attempt(base: Manifest) -> RefreshedReports | None:
         if not any(True for folder in ("reports", _DUE) for _ in store.list(folder)):
-            return Refreshed()
+            return RefreshedReports()
         snapshot = Snapshot(store, base)
         origins = _origins(snapshot)
         outdated = _outdated_files(store, origins)
@@ -63,27 +66,28 @@ def refresh_reports(store: Store) -> Refreshed:
         pages.update(written.pages)
         if written.pages and latest_number(store) != base.number:
             return None  # A set may have been removed while its pictures were being written.
-        return Refreshed(sorted(pages), written.warnings)
+        return RefreshedReports(sorted(pages), written.warnings)
 
-    return starting_over(store, require_latest(store), attempt)
+    return retry_on_conflict(store, require_latest(store), attempt)
 
 
-def _origins(snapshot: Snapshot) -> dict[str, Origin]:
+def _origins(snapshot: Snapshot) -> dict[str, ReportOrigin]:
     """What each set's report must be made from, by the report's stem."""
     from uiscope.queries.release import previous_version
 
     return {
-        report_stem(entry.id): Origin.of(entry, previous_version(snapshot, entry)) for entry in snapshot.sets
+        report_stem(entry.id): ReportOrigin.of(entry, previous_version(snapshot, entry))
+        for entry in snapshot.sets
     }
 
 
-def _outdated_files(store: Store, origins: dict[str, Origin]) -> dict[str, Origin]:
+def _outdated_files(store: Store, origins: dict[str, ReportOrigin]) -> dict[str, ReportOrigin]:
     """The report files that were made from anything else than `origins`, and from what."""
 
-    def wanted(file: Listed) -> Origin | None:
+    def wanted(file: Listed) -> ReportOrigin | None:
         return origins.get(file.key.rpartition(".")[0])
 
-    def if_outdated(file: Listed) -> Origin | None:
+    def if_outdated(file: Listed) -> ReportOrigin | None:
         try:
             origin = read_origin(store, file.key)
         except Missing:
@@ -107,7 +111,7 @@ def _outdated_files(store: Store, origins: dict[str, Origin]) -> dict[str, Origi
     return outdated
 
 
-def _retire(store: Store, outdated: dict[str, Origin], origins: dict[str, Origin]) -> None:
+def _retire(store: Store, outdated: dict[str, ReportOrigin], origins: dict[str, ReportOrigin]) -> None:
     """Note each report as due. One whose set is gone is deleted, and its note waits for a rollback."""
     now = {key: origins.get(key.rpartition(".")[0]) for key in outdated}
     due = {now[key] or origin for key, origin in outdated.items()}
@@ -115,8 +119,8 @@ def _retire(store: Store, outdated: dict[str, Origin], origins: dict[str, Origin
     list(in_threads(store.delete, [key for key in outdated if now[key] is None]))
 
 
-def _write_due(snapshot: Snapshot, origins: Iterable[Origin]) -> Refreshed:
-    store, written = snapshot.store, Refreshed()
+def _write_due(snapshot: Snapshot, origins: Iterable[ReportOrigin]) -> RefreshedReports:
+    store, written = snapshot.store, RefreshedReports()
     notes = [file for file in store.list(_DUE) if _NOTE_NAME.fullmatch(file.key)]
     by_note = {_note(it.set, digest): it for it in origins for digest in (it.digest, None)} if notes else {}
     for note in notes:
@@ -135,7 +139,7 @@ def _write_due(snapshot: Snapshot, origins: Iterable[Origin]) -> Refreshed:
     return written
 
 
-def _render(snapshot: Snapshot, origin: Origin) -> dict[str, bytes]:
+def _render(snapshot: Snapshot, origin: ReportOrigin) -> dict[str, bytes]:
     from uiscope.queries.release import previous_version, release
     from uiscope.queries.subject import indexed_subject
     from uiscope.reports.release import render_release

@@ -12,12 +12,13 @@ from typing import Generic
 import pyarrow.parquet as pq
 
 from uiscope.catalogue.listing import Source, open_catalogue
-from uiscope.catalogue.metadata import parse_metadata
 from uiscope.errors import Failure, InputError
 from uiscope.index.manifest import read_latest
 from uiscope.index.snapshot import Snapshot
-from uiscope.pipelines.options import NO_SALIENCY, list_source
-from uiscope.pipelines.tasks import mapper_for
+from uiscope.pipelines.execution.tasks import mapper_for
+from uiscope.pipelines.indexing.options import list_source
+from uiscope.pipelines.indexing.set_metadata import read_metadata
+from uiscope.products import OFF
 from uiscope.reports import studies as pages
 from uiscope.reports.page import IS_PAGE, page_file
 from uiscope.reports.raters import write_raters_folder
@@ -38,7 +39,7 @@ _COLUMNS_TO_RECOGNISE = 3  # Later ones follow the metadata of the catalogue.
 
 @dataclass(frozen=True)
 class StudyRun(Generic[Findings]):
-    """`files` are all that was written, with `report` among them."""
+    """A finished study. `files` are all that was written, with `report` among them."""
 
     report: str
     files: list[str]
@@ -58,7 +59,7 @@ def run_classification(
     ray_address: str | None = None,
 ) -> StudyRun[ClassificationStudy]:
     """Table 1. Builds or updates an index for each augmentation in `indexes`, by default `out/indexes`."""
-    from uiscope.pipelines.indexing import index_catalogue
+    from uiscope.pipelines.indexing.sync import index_catalogue
 
     catalogue, output = open_catalogue(source), _Output(out, "classification")
     home = open_store(indexes or f"{output.store.uri}/indexes")
@@ -82,7 +83,7 @@ def run_classification(
             recipe=recipe,
             model=model,
             augment=augment,
-            saliency=NO_SALIENCY,
+            saliency=OFF,
             layout=layout,
             prune=True,
             ray_address=ray_address,
@@ -106,7 +107,7 @@ def run_distances(
     seed: int = 0,
     ray_address: str | None = None,
 ) -> StudyRun[DistanceStudy]:
-    """Figure 4."""
+    """The spread of distances between the sets of `index`, as in the paper's figure 4."""
     (sample,), output = _samples([index], where), _Output(out, "distances")
     with mapper_for(ray_address) as mapper:
         outcome = study_distances(sample, seed, mapper)
@@ -188,8 +189,7 @@ def _samples(indexes: Sequence[Location], where: Sequence[str]) -> list[Sample]:
 def _check_categories(catalogue: Source, indexes: Store, layout: str | None) -> None:
     """Before the catalogue is embedded three times for nothing."""
     listing = list_source(catalogue, indexes, None, layout)
-    key = listing.metadata_key
-    rows = parse_metadata(catalogue.read(key), catalogue.uri_of(key), listing.sets).by_set if key else {}
+    rows = read_metadata(catalogue, listing, {}, prune=True).by_set if listing.metadata_key else {}
     labels_of([row.get("category") for row in rows.values()])
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from uiscope.pipelines.cluster import ray_session
+from uiscope.pipelines.execution.cluster import ray_session
+from uiscope.pipelines.workers import live_nodes
 from uiscope.saliency.training.plan import Epoch, TrainingPlan, TrainingResult
 
 _MOST_THREADS = 8
@@ -18,7 +19,7 @@ def train_on_ray(plan: TrainingPlan, address: str | None = None) -> Iterator[Epo
     with ray_session(address):
         import ray
 
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        nodes = [node["Resources"] for node in live_nodes()]
         gpu_nodes = [node for node in nodes if node.get("GPU") and plan.device != "cpu"]
         cores = int(max(node.get("CPU", 0) for node in gpu_nodes or nodes))
         gpus = int(bool(gpu_nodes) or plan.device == "cuda")

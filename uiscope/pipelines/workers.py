@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from uiscope.errors import Failure, InputError
-from uiscope.pipelines.cluster import is_embedded, ray_session
+from uiscope.pipelines.execution.cluster import is_embedded, ray_session
 
 _SECONDS_TO_NOTICE = 10  # How long Ray may take to count resources that are already there.
 
@@ -36,12 +36,14 @@ def ready_cluster(
 
 
 def live_nodes() -> list[dict[str, Any]]:
+    """Ray's description of each node that is up."""
     import ray
 
     return [node for node in ray.nodes() if node["Alive"]]
 
 
 def node_name(host: str, node_id: str) -> str:
+    """How run records and errors name the node `node_id` on `host`."""
     return f"{host}/{node_id[:8]}"
 
 
@@ -91,16 +93,11 @@ def _check_shared(read: list[Path], written: list[Path]) -> None:
         witnesses = {file: path for path in read if (file := _any_file(path))}
         for path in written:
             folder = next(folder for folder in (path, *path.parents) if folder.is_dir())
-            witnesses[Path(stack.enter_context(tempfile.NamedTemporaryFile(dir=folder, prefix=".")).name)] = (
-                path
-            )
+            probe = stack.enter_context(tempfile.NamedTemporaryFile(dir=folder, prefix="."))
+            witnesses[Path(probe.name)] = path
         look = ray.remote(num_cpus=0)(lambda: [path for file, path in witnesses.items() if not file.exists()])
-        answers = [
-            look.options(
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)
-            ).remote()
-            for node in others
-        ]
+        places = (NodeAffinitySchedulingStrategy(node["NodeID"], soft=True) for node in others)
+        answers = [look.options(scheduling_strategy=place).remote() for place in places]
         for node, unseen in zip(others, ray.get(answers), strict=True):
             if unseen:
                 raise InputError(

@@ -14,7 +14,7 @@ from uiscope.queries.emphasis import Emphasis, Flow, Focus, Ignore, Only
 from uiscope.queries.filters import matching_sets
 from uiscope.queries.question import Count, Exact, Where, question
 from uiscope.queries.subject import QuerySet, Subject
-from uiscope.transport.outlines import guess_distances
+from uiscope.transport.centroids import guess_distances
 
 _MOST_COSTS_SCANNED = 40_000_000  # Pairs of screens, which take about 70 ms to bound.
 _LISTED_PER_RESULT = 32
@@ -132,7 +132,7 @@ def _shortlisted(
     """
     if len(query.vectors) * np.diff(snapshot.offsets)[candidates].sum() <= _MOST_COSTS_SCANNED:
         return None
-    guesses = guess_distances(np.average(query.vectors, axis=0, weights=weights), snapshot.outlines)
+    guesses = guess_distances(np.average(query.vectors, axis=0, weights=weights), snapshot.centroids)
     order, count = np.argsort(guesses[candidates]), _LISTED_PER_RESULT * max(k, _FEWEST_LISTED_FOR)
     while 2 * count < len(candidates):
         listed = order[:count]

@@ -31,10 +31,10 @@ def load_arguments(snapshot: Snapshot, question: Question, given: Mapping[str, A
         value = _checked(parameter, given.get(name, parameter.default))
         match parameter.input:
             case Input.SET | Input.SET_OR_UPLOAD if value is not None:
-                value = load_subject(snapshot, value, platform)
+                value = load_subject(snapshot, value, platform, question.needs)
                 files_platform = files_platform or value.platform
             case Input.FILES:
-                value = load_files(snapshot, value or (), files_platform)
+                value = load_files(snapshot, value or (), files_platform, question.needs)
             case Input.WORDS:  # Only words that this machine has not embedded before load the model.
                 value = text_terms(value, lambda texts: label_embeddings(snapshot.recipe, texts, _AS_WRITTEN))
         loaded[name] = value

@@ -9,9 +9,9 @@ from typing import Annotated, Literal, get_args
 from uiscope.catalogue.listing import Rejected
 from uiscope.consistency.uniformity import size_free_uniformity, uniformity
 from uiscope.imaging.changes import Changes, Region, find_changes
-from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import about
+from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.names import Pair, pair_namesakes
 from uiscope.queries.pairing import pair_by_content, pair_last_namesakes, unpaired
 from uiscope.queries.question import question
@@ -248,9 +248,9 @@ def _why_no_attention(a: Subject, b: Subject) -> str | None:
     for side in (a, b):
         if side.entry is None:
             return f"{side.name} is not indexed, so it has no attention maps"
-        if side.entry.saliency is None:
+        if side.entry.products.get("attention") is None:
             return f"{side.name} was indexed without a saliency model"
-    if a.entry and b.entry and a.entry.saliency != b.entry.saliency:
+    if a.entry and b.entry and a.entry.products.get("attention") != b.entry.products.get("attention"):
         return "the two sets' maps are from different saliency models"
     return None
 

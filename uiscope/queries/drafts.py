@@ -11,7 +11,9 @@ from uiscope.storage.store import Location, open_store
 from uiscope.transport.sets import check_size
 
 
-def load_files(snapshot: Snapshot, paths: Sequence[Location], platform: str | None = None) -> Subject | None:
+def load_files(
+    snapshot: Snapshot, paths: Sequence[Location], platform: str | None, needs: Sequence[str]
+) -> Subject | None:
     """The named files and all in the named folders, or None if no path is given.
 
     A bad file is an error, so that no gate passes a draft unseen.
@@ -20,7 +22,7 @@ def load_files(snapshot: Snapshot, paths: Sequence[Location], platform: str | No
     if not files:
         return None
     check_size(len(files))
-    return files_subject(snapshot, files, platform)
+    return files_subject(snapshot, files, platform, needs)
 
 
 def _files(path: Location) -> list[Location]:

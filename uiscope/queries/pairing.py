@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uiscope.imaging.changes import layout
-from uiscope.index.products import Thumbnail
+from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.names import Pair, descriptive, near_namesakes, renames
 from uiscope.queries.subject import Subject
 from uiscope.transport.sets import Vectors

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from uiscope.errors import NotFound, unknown
-from uiscope.index.screens import Screen
+from uiscope.index.screens import StoredScreen
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import about
 from uiscope.queries.browsing import SetName
@@ -72,7 +72,7 @@ def show_overlay(snapshot: Snapshot, set: SetName, screen: _Name, small: _Small 
     return preview(overlay) if small else thumbnail(overlay)
 
 
-def _stored(snapshot: Snapshot, set_name: str, screen: str) -> Screen:
+def _stored(snapshot: Snapshot, set_name: str, screen: str) -> StoredScreen:
     entry = snapshot.resolve(set_name)
     if screen not in (names := snapshot.screen_names(entry)):
         raise NotFound(unknown("screen", screen, names, str(entry.id)))

@@ -31,7 +31,7 @@ class Question:
     Attributes:
         command: Its name on the command line and in job files. A space puts it in a group of commands.
         route: Its HTTP path below `/v1`.
-        needs: The products that the index must have.
+        needs: The products that the index must have, and that new screenshots get too.
         needs_text_model: Whether `function` itself embeds words, so that it must run beside that model.
         has_view: Whether `reports` can draw its answer.
     """
@@ -60,6 +60,8 @@ class Question:
 
     def ask(self, snapshot: "Snapshot", arguments: Mapping[str, Any]) -> Any:
         """The answer. `arguments` are by parameter, with sets, files and words already loaded."""
+        for product in self.needs:
+            snapshot.require(product)
         return self.function(snapshot, **arguments)
 
 

@@ -67,7 +67,7 @@ def _judged(
         screens=names,
         embeddings=new.embeddings[rows],
         vectors=new.vectors[rows],
-        thumbnails=lambda chosen: new.thumbnails([rows[row] for row in chosen]),
+        read=lambda product, chosen: new.read(product, [rows[row] for row in chosen]),
         entry=None,
     )
     verdicts = consistency(snapshot, previous, drafts)

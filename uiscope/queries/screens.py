@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from uiscope.encoding.vectors import unit
 from uiscope.errors import InputError
-from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import Input, about
+from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.filters import matching_sets
 from uiscope.queries.question import Count, Exact, Where, question
 from uiscope.queries.ranking import is_too_many, ranked, scanned, shortlisted, spans_of

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from uiscope.catalogue.layout import TABLE
 from uiscope.catalogue.listing import Rejected
-from uiscope.index.known import read_rejects
+from uiscope.index.rejects import read_rejects
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.names import IMAGE_SUFFIX, descriptive, pair_namesakes
 from uiscope.queries.subject import Subject

@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode
 
 from uiscope.imaging.decode import decode
 from uiscope.imaging.thumbnail import preview
-from uiscope.index.products import Thumbnail
 from uiscope.index.snapshot import Snapshot
+from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.subject import Subject
 from uiscope.reports.page import data_uri
 

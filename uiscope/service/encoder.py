@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from uiscope.encoding.images import ImageEncoder
 from uiscope.encoding.preprocess import shrink
 from uiscope.encoding.prompts import CATEGORIES, label_embeddings, text_encoder
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.samples import sample_screens
+from uiscope.products.embedding import EmbeddingProduct
 from uiscope.queries.screens import text_terms
 from uiscope.queries.subject import Subject, new_subject
 from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
@@ -42,7 +41,9 @@ class Encoder:
         return self._follower.standing()
 
     @returning_errors
-    async def embed_screens(self, files: Sequence[File], platform: str, like_set: str) -> Embedded:
+    async def embed_screens(
+        self, files: Sequence[File], platform: str, like_set: str, needs: Sequence[str]
+    ) -> Embedded:
         """Files are decoded before they join a batch, so a bad one never meets another request's.
 
         Without a `platform`, they have that of the set `like_set`, if one is named.
@@ -51,7 +52,7 @@ class Encoder:
         platform = platform or (like_set and snapshot.resolve(like_set).id.platform)
 
         def embed(model: Model) -> Subject:
-            return new_subject(snapshot, "upload", files, platform, lambda screens: np.stack(model(screens)))
+            return new_subject(snapshot, "upload", files, platform, needs, {EmbeddingProduct.name: model})
 
         subject, batches = await self._screens.call(embed, self._towers_of(snapshot).images)
         return Embedded(subject, snapshot.recipe.digest, batches)

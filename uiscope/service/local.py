@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from uiscope.errors import Failure, InputError
 from uiscope.index.snapshot import Snapshot
-from uiscope.pipelines.cluster import ray_session
-from uiscope.pipelines.environment import temporary_environment
+from uiscope.pipelines.execution.cluster import ray_session
+from uiscope.pipelines.execution.environment import temporary_environment
 from uiscope.service.access import TOKEN_VARIABLE, is_loopback
 
 # Serve reads these when it is imported.

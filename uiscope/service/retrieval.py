@@ -45,7 +45,7 @@ class Retrieval:
 
 def _warm_up(snapshot: Served) -> None:
     """Read all that queries would read on first use, and load the compiled solver."""
-    _ = snapshot.sketch, snapshot.outlines, snapshot.stored_distances, snapshot.neighbours
+    _ = snapshot.sketch, snapshot.centroids, snapshot.stored_distances, snapshot.neighbours
     if is_too_many(snapshot.manifest.screens, snapshot.recipe.dim):
         _ = snapshot.shortlist, snapshot.raw_shortlist
     if snapshot.sets:

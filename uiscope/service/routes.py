@@ -152,7 +152,7 @@ async def _embed(
                 sets and given.get(sets[0].name),
             )
             embedded: Embedded = await backends.encoder.call(
-                "embed_screens", files, given.get(PLATFORM.name), like_set
+                "embed_screens", files, given.get(PLATFORM.name), like_set, question.needs
             )
             if parameter.input is Input.FILES and (rejected := embedded.value.rejected):
                 raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in rejected))

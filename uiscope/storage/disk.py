@@ -14,6 +14,8 @@ from uiscope.storage.store import Listed, Missing, StorageFault
 
 @dataclass(frozen=True)
 class DiskStore:
+    """A `Store` in the folder `root`."""
+
     root: Path
 
     @property

@@ -22,6 +22,8 @@ _TAIL_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class S3Store:
+    """A `Store` under `prefix` in `bucket`."""
+
     bucket: str
     prefix: str
 
@@ -82,9 +84,8 @@ class S3Store:
 
     def get(self, key: str, span: str | None = None) -> tuple[bytes, int]:
         """An object, or an HTTP byte range of it; and the size of the whole."""
-        request = {"Bucket": self.bucket, "Key": self._path(key)} | (
-            {"Range": f"bytes={span}"} if span else {}
-        )
+        request = {"Bucket": self.bucket, "Key": self._path(key)}
+        request |= {"Range": f"bytes={span}"} if span else {}
         attempts_left = _BODY_ATTEMPTS
         with self._faults("read", key):
             while True:
@@ -145,7 +146,7 @@ def _without_folder_markers(items: Iterable[Any]) -> Iterator[Any]:
 
 
 class _RangedFile(io.RawIOBase):
-    """Opening fetches the tail, where Parquet keeps its footer, and learns the size on the way."""
+    """An object as a seekable file. Opening fetches its size and its tail, where Parquet has its footer."""
 
     def __init__(self, store: S3Store, key: str) -> None:
         self._store, self._key, self._position = store, key, 0

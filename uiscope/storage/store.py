@@ -13,11 +13,11 @@ Location = str | os.PathLike[str]
 
 
 class StorageFault(Failure):
-    """The store could not do what was asked. It may work another time."""
+    """A failure of the store to do what was asked. It may work another time."""
 
 
 class Missing(StorageFault):
-    """The store answered that there is no such file."""
+    """The store's answer that there is no such file."""
 
 
 @dataclass(slots=True, unsafe_hash=True)  # Not frozen, which would make it take as long as its `stat`.
@@ -64,12 +64,13 @@ class Store(Hashable, Protocol):
 
 
 def check_recordable(uri: str) -> None:
-    """A path may hold any bytes, but an index and S3 take only text."""
+    """Refuse a `uri` that is not UTF-8: a path may hold any bytes, but an index and S3 take only text."""
     if uri.encode(errors="replace").decode() != uri:
         raise InputError(f"The name {uri!a} is not UTF-8. Rename it.")
 
 
 def open_store(location: Location) -> Store:
+    """The store at `location`, a folder or an `s3://` prefix. Nothing is read yet."""
     uri = os.fspath(location)
     if re.match(r"\w+://[^/]*(@|:.*@)", uri):
         raise InputError("A location must not hold credentials. Give them in the usual AWS_* settings.")

@@ -12,7 +12,7 @@ import pyarrow as pa
 from uiscope.errors import InputError
 from uiscope.fanout import Mapper, in_process
 from uiscope.index.manifest import Manifest
-from uiscope.index.screens import Screen
+from uiscope.index.screens import StoredScreen
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.filters import matching_sets
 from uiscope.queries.screens import FoundScreen, Term, search_screens
@@ -185,7 +185,7 @@ def _search_some(
     return results
 
 
-def _screens_of(album: Snapshot, hits: Sequence[_Hit]) -> dict[tuple[str, str], Screen]:
+def _screens_of(album: Snapshot, hits: Sequence[_Hit]) -> dict[tuple[str, str], StoredScreen]:
     """By set and name."""
     entries = list(map(album.resolve, {hit.found.set for hit in hits}))
     screens = {(str(key), each.name): each for key, own in album.screens_of(entries).items() for each in own}

@@ -7,7 +7,7 @@ import sys
 
 class CrashingDecoder:
     def find_spec(self, name, path, target=None):
-        if name == "uiscope.pipelines.decoding":
+        if name == "uiscope.pipelines.indexing.decoding":
             from uiscope.imaging import decode as module
 
             decode = module.decode_picture

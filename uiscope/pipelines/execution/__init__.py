@@ -1,0 +1,1 @@
+"""Where work runs: embedded Ray or a cluster, tasks, and job submission."""
