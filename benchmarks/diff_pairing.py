@@ -16,7 +16,7 @@ import cv2
 
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.diff import diff
-from uiscope.queries.subject import Subject, indexed_subject
+from uiscope.queries.query_screens import QueryScreens, indexed_query
 
 MOST_SCREENS = 40
 NO_DESCRIPTION = re.compile(r"screen(shot)?s?|shot|image|img|phone|android|en.us|[\W\d_]")
@@ -27,7 +27,7 @@ def description(name: str) -> str:
     return NO_DESCRIPTION.sub("", PurePosixPath(name).stem.lower())
 
 
-def anonymous(subject: Subject, rows: Sequence[int], side: str) -> Subject:
+def anonymous(subject: QueryScreens, rows: Sequence[int], side: str) -> QueryScreens:
     """Those rows, under names that give nothing away but the row."""
     return replace(
         subject,
@@ -39,7 +39,9 @@ def anonymous(subject: Subject, rows: Sequence[int], side: str) -> Subject:
     )
 
 
-def paired(snapshot: Snapshot, a: Subject, b: Subject, lacking: Sequence[int] = (-1, -1)) -> dict[int, int]:
+def paired(
+    snapshot: Snapshot, a: QueryScreens, b: QueryScreens, lacking: Sequence[int] = (-1, -1)
+) -> dict[int, int]:
     """Rows of `a` to rows of `b`, when each side lacks one row."""
     sides = [
         anonymous(subject, [row for row in range(len(subject.screens)) if row != lacked], side)
@@ -49,12 +51,12 @@ def paired(snapshot: Snapshot, a: Subject, b: Subject, lacking: Sequence[int] = 
     return {int(pair.a[1:]): int(pair.b[1:]) for pair in (*answer.changed, *answer.unchanged)}
 
 
-def described(subject: Subject) -> dict[str, int]:
+def described(subject: QueryScreens) -> dict[str, int]:
     words = list(map(description, subject.screens))
     return {word: row for row, word in enumerate(words) if len(word) > 3 and words.count(word) == 1}
 
 
-def measure(snapshot: Snapshot, subjects: Sequence[Subject]) -> None:
+def measure(snapshot: Snapshot, subjects: Sequence[QueryScreens]) -> None:
     chance = random.Random(0)
     outcomes = defaultdict(list)
     for old, new in pairwise(subjects):
@@ -89,7 +91,7 @@ def measure(snapshot: Snapshot, subjects: Sequence[Subject]) -> None:
 def main() -> None:
     cv2.setNumThreads(1)
     snapshot = Snapshot.open(sys.argv[1])
-    measure(snapshot, [indexed_subject(snapshot, it) for it in snapshot.sets if it.screens <= MOST_SCREENS])
+    measure(snapshot, [indexed_query(snapshot, it) for it in snapshot.sets if it.screens <= MOST_SCREENS])
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ from uiscope.index.manifest import SetEntry
 from uiscope.index.snapshot import Snapshot, newest
 from uiscope.queries.consistency import palettes
 from uiscope.queries.peers import one_set_per_app, other_apps
-from uiscope.queries.subject import indexed_subject, new_subject
+from uiscope.queries.query_screens import indexed_query, new_query
 from uiscope.runtime.cache import cache_root
 
 SMALLEST_SET = 8
@@ -103,7 +103,7 @@ def restyled(snapshot: Snapshot, entry: SetEntry) -> list[Restyled]:
             files.append(
                 (RESAVED, cv2.imencode(".bmp", restyles.resave(originals[row])[..., ::-1])[1].tobytes())
             )
-        drafts = new_subject(snapshot, "restyled", files, entry.id.platform)
+        drafts = new_query(snapshot, "restyled", files, entry.id.platform)
         made = zip(cases, drafts.embeddings, drafts.thumbnails(range(len(files))), strict=True)
         file.write_bytes(pickle.dumps([(*case, embedding, small.jpeg) for case, embedding, small in made]))
     return [Restyled(*case, palette(jpeg)) for *case, jpeg in pickle.loads(file.read_bytes())]
@@ -117,7 +117,7 @@ class Trials:
         self.strangers = [other for other in strangers if other.id.app != entry.id.app]
         self.random = generator(entry)
         self.rows = self.random.permutation(entry.screens)[:LEFT_OUT].tolist()
-        subject = indexed_subject(snapshot, entry)
+        subject = indexed_query(snapshot, entry)
         self.own = self.screens(entry, range(entry.screens))
         self.near = subject.embeddings @ subject.embeddings.T > NEAR_DUPLICATE
         self.others = other_apps(snapshot, subject)
@@ -199,7 +199,7 @@ class Trials:
 
     def screens(self, entry: SetEntry, rows: Sequence[int]) -> Screens:
         if entry.id not in _loaded:
-            subject = indexed_subject(self.snapshot, entry)
+            subject = indexed_query(self.snapshot, entry)
             _loaded[entry.id] = Screens(subject.embeddings, palettes(subject, range(entry.screens)))
         raw = _loaded[entry.id].take(rows)
         return replace(raw, vectors=self.snapshot.recipe.project(raw.vectors))

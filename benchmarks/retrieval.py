@@ -57,7 +57,7 @@ def pot_pairs(work: Path) -> None:
 def top_ten(work: Path) -> None:
     from uiscope import Index
     from uiscope.queries.apps import similar_apps
-    from uiscope.queries.subject import Subject
+    from uiscope.queries.query_screens import QueryScreens
 
     names, times, same = np.load(work / "sets.npz").files, [], []
     with pot_pool(work) as pool:
@@ -68,7 +68,7 @@ def top_ten(work: Path) -> None:
             expected = np.argsort(np.concatenate(pool.starmap(pot_distances, spans, chunksize=1)))[:10]
             middle = time.perf_counter()
             vectors = SETS[query]
-            unseen = Subject(
+            unseen = QueryScreens(
                 "unseen",
                 "ios",
                 list(map(str, range(len(vectors)))),

@@ -59,9 +59,9 @@ def test_three_decimals_are_read_with_the_mark_that_goes_with_the_delimiter(text
 
 
 def test_only_what_is_asked_for_is_kept(tmp_path):
-    (tmp_path / "t.csv").write_text("Subject: P1\nkind,x,x2,noise\nfix,1,2,3\nblink,1,2,3,4,5\n")
+    (tmp_path / "t.csv").write_text("QueryScreens: P1\nkind,x,x2,noise\nfix,1,2,3\nblink,1,2,3,4,5\n")
     table = read_table(tmp_path / "t.csv", ["kind"], "x.*", keep=lambda cells: cells[0] == "fix")
-    assert (table.rows(), table.above) == ([{"kind": "fix", "x": "1", "x2": "2"}], [["Subject: P1"]])
+    assert (table.rows(), table.above) == ([{"kind": "fix", "x": "1", "x2": "2"}], [["QueryScreens: P1"]])
 
 
 def test_a_name_has_its_commonest_spelling():

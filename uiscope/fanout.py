@@ -18,7 +18,10 @@ Result = TypeVar("Result")
 
 
 class Mapper(Protocol):
-    """Yields `function(shared, item)` for each item, in order. `shared` travels to a worker only once."""
+    """A `map` that may run anywhere.
+
+    Yields `function(shared, item)` for each item, in order. `shared` travels to a worker only once.
+    """
 
     def __call__(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], /

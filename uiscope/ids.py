@@ -26,6 +26,8 @@ _BEFORE_RELEASE, _RELEASE, _WORD, _NUMBER = range(4)
 
 
 class SetId(NamedTuple):
+    """A set's id, which reads `app/platform/version`."""
+
     app: str
     platform: str
     version: str

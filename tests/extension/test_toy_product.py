@@ -13,10 +13,10 @@ READ = """
 import json, sys
 from uiscope import Index
 from uiscope.products.toy_product import TintProduct
-from uiscope.queries.subject import load_subject
+from uiscope.queries.query_screens import load_query
 
 snapshot = Index.open(sys.argv[1]).snapshot
-subjects = [load_subject(snapshot, query, needs=["tint"]) for query in sys.argv[2:]]
+subjects = [load_query(snapshot, query, needs=["tint"]) for query in sys.argv[2:]]
 print(json.dumps([[list(vars(tint).values()) for tint in it.read(TintProduct, [1, 0])] for it in subjects]))
 """
 

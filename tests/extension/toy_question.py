@@ -7,8 +7,8 @@ from uiscope.products.toy_product import TintProduct
 
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import about
+from uiscope.queries.query_screens import QuerySet
 from uiscope.queries.question import Count, question
-from uiscope.queries.subject import QuerySet
 
 
 @dataclass(frozen=True)

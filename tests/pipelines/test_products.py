@@ -13,7 +13,7 @@ from uiscope.pipelines.indexing import attempt, local
 from uiscope.products.attention import AttentionProduct
 from uiscope.products.embedding import EmbeddingProduct
 from uiscope.products.thumbnail import ThumbnailProduct
-from uiscope.queries.subject import load_subject
+from uiscope.queries.query_screens import load_query
 
 from .small_index import BANK, MUSIC, copy_parts, copy_sets, entries, first_run
 
@@ -68,12 +68,12 @@ def test_a_missing_product_names_the_command_that_adds_it(source, index, import_
 
 def test_new_screens_get_the_rows_that_indexed_ones_have(drawn_catalogue, drawn_index):
     snapshot = Index.open(drawn_index).snapshot
-    stored, new = (load_subject(snapshot, it, needs=["attention"]) for it in (BANK, drawn_catalogue / BANK))
+    stored, new = (load_query(snapshot, it, needs=["attention"]) for it in (BANK, drawn_catalogue / BANK))
     for product in ThumbnailProduct, AttentionProduct:
         assert None not in new.read(product, [3, 0])
         assert new.read(product, [3, 0]) == stored.read(product, [3, 0])
     assert np.allclose(new.read(EmbeddingProduct, [2]), stored.read(EmbeddingProduct, [2]), atol=1e-2)
-    assert load_subject(snapshot, drawn_catalogue / BANK).read(AttentionProduct, [0]) == [None]
+    assert load_query(snapshot, drawn_catalogue / BANK).read(AttentionProduct, [0]) == [None]
 
 
 def test_a_product_is_exported_whole(drawn_index, tmp_path):

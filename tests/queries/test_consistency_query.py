@@ -5,8 +5,8 @@ from uiscope import Index, InputError
 from uiscope.index import products
 from uiscope.queries.consistency import consistency
 from uiscope.queries.peers import MOST_APPS
+from uiscope.queries.query_screens import load_query
 from uiscope.queries.release import release
-from uiscope.queries.subject import load_subject
 
 
 def app(number, count, noise=1.0, seed=0):
@@ -17,7 +17,7 @@ def app(number, count, noise=1.0, seed=0):
 
 def judged(index, name, drafts, **options):
     snapshot = Index.open(index).snapshot
-    return consistency(snapshot, load_subject(snapshot, name), load_subject(snapshot, drafts), **options)
+    return consistency(snapshot, load_query(snapshot, name), load_query(snapshot, drafts), **options)
 
 
 def paper_uniformity(vectors):
@@ -66,9 +66,9 @@ def test_a_verdict_is_the_same_alone_behind_a_gate_and_in_a_release(import_sets)
     new = mixes * app(1, 30, seed=1) + (1 - mixes) * app(99, 30)
     sets = {"a/ios/1": app(1, 9), "a/ios/2": new} | {f"d{n}/ios/1": new[n : n + 1] for n in range(0, 30, 2)}
     snapshot = Index.open(import_sets(sets | {f"o{n}/ios/1": app(n, 16) for n in range(2, 20)})).snapshot
-    old, new = (load_subject(snapshot, name) for name in ("a/ios/1", "a/ios/2"))
+    old, new = (load_query(snapshot, name) for name in ("a/ios/1", "a/ios/2"))
     together = consistency(snapshot, old, new, gate=True)
-    alone = [consistency(snapshot, old, load_subject(snapshot, f"d{n}"), gate=True) for n in range(0, 30, 2)]
+    alone = [consistency(snapshot, old, load_query(snapshot, f"d{n}"), gate=True) for n in range(0, 30, 2)]
     assert [draft.fits for draft in together.drafts[::2]] == [it.gate == "passed" for it in alone]
     assert {it.gate for it in alone} == {"passed", "refused"}
     assert together.calibration == alone[0].calibration

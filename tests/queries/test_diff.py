@@ -10,8 +10,8 @@ from uiscope.cli.main import main
 from uiscope.consistency.uniformity import uniformity
 from uiscope.imaging.decode import decode_file
 from uiscope.queries.diff import diff
+from uiscope.queries.query_screens import load_query
 from uiscope.queries.release import release as release_of
-from uiscope.queries.subject import load_subject
 from uiscope.reports.release import render_release
 
 BEFORE = "coinfold/ios/1.10"
@@ -79,7 +79,7 @@ def test_the_status_bar_can_count(drawn_index, release, capsys):
 
 def test_consistency_is_each_sides_uniformity(index):
     answer = index.diff("coinfold/ios/1.9", BEFORE)
-    before, after = (uniformity(load_subject(index.snapshot, name).vectors) for name in (answer.a, answer.b))
+    before, after = (uniformity(load_query(index.snapshot, name).vectors) for name in (answer.a, answer.b))
     assert (answer.added, answer.removed, answer.changed, answer.notes) == (["card.png"], [], [], [])
     assert answer.consistency.change == pytest.approx(after - before)
     assert index.diff(BEFORE, "coinfold/ios/1.9").consistency.size_free_change == pytest.approx(
@@ -93,7 +93,7 @@ def test_attention_is_compared_between_maps_of_one_model(index, tmp_path):
     assert all(it.a == it.b and 0 < it.attention.moved < 1 for it in answer.changed)
     assert (tmp_path / "diff.html").read_text().count("of attention moved") == len(answer.changed)
 
-    a, b = (load_subject(index.snapshot, name) for name in (BEFORE, "tallybank"))
+    a, b = (load_query(index.snapshot, name) for name in (BEFORE, "tallybank"))
     for saliency, reason in ((None, "without a saliency model"), ("other", "different saliency models")):
         answer = diff(index.snapshot, a, replace(b, entry=replace(b.entry, products={"attention": saliency})))
         assert reason in answer.notes[0]
@@ -182,7 +182,7 @@ def test_unreadable_files_are_not_compared_in_folders_sets_and_reports(drawn_cat
         assert {(it.name, it.side) for it in backwards.not_compared} == {(name, "a") for name in bad}
 
     assert main(["diff", str(tmp_path / "index"), "app/ios/1.0", "app/ios/2.0"]) == 0
-    subjects = [load_subject(index.snapshot, f"app/ios/{version}") for version in ("1.0", "2.0")]
+    subjects = [load_query(index.snapshot, f"app/ios/{version}") for version in ("1.0", "2.0")]
     report = render_release(index.snapshot, *subjects, release_of(index.snapshot, *subjects))
     for text in capsys.readouterr().out, report.decode():
         assert all(words in text for words in ("not compared", "Git LFS", "damaged PNG"))

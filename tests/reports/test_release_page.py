@@ -2,15 +2,15 @@ from dataclasses import replace
 
 from uiscope import Index
 from uiscope.queries.consistency import Draft, Neighbour
+from uiscope.queries.query_screens import indexed_query
 from uiscope.queries.release import release
-from uiscope.queries.subject import indexed_subject
 from uiscope.reports.media import Medium
 from uiscope.reports.release import render_release
 
 
 def test_a_misfit_stands_beside_its_nearest_screen_of_the_version_before(drawn_index):
     snapshot = Index.open(drawn_index).snapshot
-    old, new = (indexed_subject(snapshot, snapshot.resolve(f"coinfold/ios/{it}")) for it in ("1.9", "1.10"))
+    old, new = (indexed_query(snapshot, snapshot.resolve(f"coinfold/ios/{it}")) for it in ("1.9", "1.10"))
     misfit = Draft("card.png", -0.1, [Neighbour(old.screens[0], 0.5)], "It is the odd one out.", fits=False)
     answer = replace(release(snapshot, old, new), misfits=[misfit])
     page = render_release(snapshot, old, new, answer).decode()
@@ -22,7 +22,7 @@ def test_a_misfit_stands_beside_its_nearest_screen_of_the_version_before(drawn_i
 
 def test_a_release_claims_only_what_was_checked(drawn_index):
     snapshot = Index.open(drawn_index).snapshot
-    old, new = (indexed_subject(snapshot, snapshot.resolve(f"coinfold/ios/{it}")) for it in ("1.9", "1.10"))
+    old, new = (indexed_query(snapshot, snapshot.resolve(f"coinfold/ios/{it}")) for it in ("1.9", "1.10"))
 
     def page(subject):
         answer = release(snapshot, old, subject)

@@ -103,22 +103,6 @@ def test_small_entries_are_made_side_by_side():
         assert sorted(made) == [b"\0", b"\1"]
 
 
-def test_the_first_layout_is_deleted_and_nothing_of_the_users(root):
-    old = [f"arrays/raw/{DIGEST}/rows.npy", "arrays/raw/.lock", f"phrases/{DIGEST}"]
-    old += [f"networks/{DIGEST}{end}" for end in ("/compiled", "/precision", ".lock")]
-    old += [
-        f"{kind}/{DIGEST}{end}" for kind in ("checkpoints", "hashes", "tokenizers") for end in ("", ".lock")
-    ]
-    users = ["notes.txt", "arrays/mine/a/rows.npy", f"checkpoints/{DIGEST[::-1]}", "entries/kind/mine/a"]
-    for name in old + users:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text("old")
-    for key in range(4):
-        cached("kind", key, write_two, read_all, kept=2)
-    assert [name for name in old + users if (root / name).exists()] == users
-    assert sorted(path.name for path in root.iterdir()) == ["arrays", "checkpoints", "entries", "notes.txt"]
-
-
 def test_a_cache_that_cannot_be_written_is_named(root):
     root.write_text("a file")
     with pytest.raises(Failure, match="UISCOPE_CACHE"):

@@ -9,7 +9,7 @@ from uiscope.service.questions import AppsQuestion
 
 from uiscope.index.manifest import manifest_key
 from uiscope.service import following, retrieval
-from uiscope.service.following import Follower, Standing
+from uiscope.service.following import Follower, SnapshotStatus
 from uiscope.service.limits import Busy
 from uiscope.service.messages import Embedded, answer
 from uiscope.storage.store import StorageFault
@@ -19,8 +19,8 @@ THIRD = {"c/ios/1": np.eye(4)[:2]}
 
 
 def state(follower):
-    standing: Standing = follower.standing()
-    return standing.snapshot, standing.storage_down, standing.behind
+    status: SnapshotStatus = follower.status()
+    return status.snapshot, status.storage_down, status.behind
 
 
 def test_a_snapshot_is_served_only_once_it_is_prepared(import_sets):

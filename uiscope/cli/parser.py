@@ -11,7 +11,7 @@ from uiscope.errors import InputError
 from uiscope.parameters import Input, Parameter
 from uiscope.queries.question import Declaration, declared_questions
 
-_MODULES = ("demo", "indexes", "saliency", "gaze", "train", "study", "serve", "care", "jobs")
+_MODULES = ("demo", "indexes", "saliency", "gaze", "train", "study", "serve", "maintenance", "jobs")
 _GROUPS = {
     "list": "List an index's apps, sets, screens or metadata.",
     "show": "Show one set or screen of an index, or save a screen's picture.",

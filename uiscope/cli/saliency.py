@@ -10,7 +10,7 @@ from uiscope.cli.printing import print_table, printable, say
 from uiscope.parameters import Parameter, argument
 
 if TYPE_CHECKING:
-    from uiscope.queries.saliency import Comparison
+    from uiscope.queries.saliency import AttentionChange
     from uiscope.reports.saliency import FileAttention, SaliencyReport
     from uiscope.saliency.summary import Quadrants
 
@@ -65,7 +65,7 @@ def _show_file(result: "FileAttention") -> None:
         )
 
 
-def _show_comparison(comparison: "Comparison") -> None:
+def _show_comparison(comparison: "AttentionChange") -> None:
     say(f"From the first to the second, {comparison.moved:.0%} of attention moved. In percentage points:")
     say(_quadrants(comparison.quadrants, _points))
     if comparison.boxes:

@@ -30,7 +30,7 @@ _GREY = 0.002  # Against a set whose colours are all this faint, no clash can re
 
 @dataclass(frozen=True)
 class Cell:
-    """A place in the palette of screen number `row`."""
+    """One hue and tone in the palette of screen number `row`."""
 
     row: int
     hue: int
@@ -39,8 +39,11 @@ class Cell:
 
 @dataclass(frozen=True)
 class Clash:
-    """`size` is 0 for none and 1.5 at most. If above 0, `new` is the draft's worst colour, and `missing`
-    the set's colour that it displaced."""
+    """How far a draft's colours are from a set's.
+
+    `size` is 0 for none and 1.5 at most. If above 0, `new` is the draft's worst colour, and `missing`
+    the set's colour that it displaced.
+    """
 
     size: float
     new: Cell

@@ -29,7 +29,7 @@ class OtherApps:
 
 @dataclass(frozen=True, eq=False)
 class LikenessScale:
-    """Likeness is 0 for a typical screen of another app, and 1 for a typical screen of the set.
+    """The scale of likeness: 0 for a typical screen of another app, and 1 for a typical one of the set.
 
     `zero` and `one` are those screens' affinities, and `limit` is the least likeness that fits. `apps` is
     how many other apps it was calibrated on.

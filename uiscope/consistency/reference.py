@@ -12,7 +12,10 @@ _LEAST_DUPLICATE_DISTANCE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`vectors` is (screens, dim), unit. `duplicates` is (screens, screens), true on the diagonal."""
+    """The screens that drafts are judged against.
+
+    `vectors` is (screens, dim), unit. `duplicates` is (screens, screens), true on the diagonal.
+    """
 
     vectors: NDArray[np.float32]
     duplicates: NDArray[np.bool_]

@@ -26,7 +26,7 @@ class Verdict:
 
 
 class Judge:
-    """Calibrated once on a set of `FEWEST_SCREENS` or more, for any drafts.
+    """Gives verdicts on any drafts, once calibrated on a set of `FEWEST_SCREENS` or more.
 
     `palettes(rows)` gives those screens' palettes. Without it, only the vectors judge.
     """

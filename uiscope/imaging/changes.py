@@ -26,7 +26,7 @@ from uiscope.imaging.noise import (
 from uiscope.imaging.origin import BAND_ROWS, Origin, origin_of
 from uiscope.imaging.status_bar import Area, status_bar
 
-Plane = NDArray[np.uint8]
+_Grey = NDArray[np.uint8]
 """(height, width)."""
 
 _FULL_PALETTE = 250
@@ -52,7 +52,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Changes:
-    """`regions` is in reading order, and empty if the pictures show the same.
+    """Where two pictures differ. `regions` is in reading order, and empty if they show the same.
 
     `share` is the part of the area in or right beside a change. `status_bar` says that differences in it or
     in the home indicator were passed over, and `few_colours` that faint ones were, since one picture was
@@ -224,7 +224,7 @@ def _regions(mask: Mask) -> tuple[list[Region], float]:
     return sorted(regions, key=lambda it: (it.top, it.left)), float(tile_maxima(marked).mean())
 
 
-def _outlines(canvas: Plane) -> list[tuple[int, int, int, int]]:
+def _outlines(canvas: _Grey) -> list[tuple[int, int, int, int]]:
     """The x, y, width and height of each separate blob."""
     return sorted(
         map(cv2.boundingRect, cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])

@@ -140,13 +140,13 @@ def _write_due(snapshot: Snapshot, origins: Iterable[ReportOrigin]) -> Refreshed
 
 
 def _render(snapshot: Snapshot, origin: ReportOrigin) -> dict[str, bytes]:
+    from uiscope.queries.query_screens import indexed_query
     from uiscope.queries.release import previous_version, release
-    from uiscope.queries.subject import indexed_subject
     from uiscope.reports.release import render_release
 
     entry = snapshot.manifest.sets[SetId(*origin.set.split("/"))]
     previous = previous_version(snapshot, entry)
-    before, new = indexed_subject(snapshot, previous) if previous else None, indexed_subject(snapshot, entry)
+    before, new = indexed_query(snapshot, previous) if previous else None, indexed_query(snapshot, entry)
     answer = release(snapshot, before, new)
     return report_files(origin, asdict(answer), render_release(snapshot, before, new, answer))
 

@@ -12,8 +12,8 @@ from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import about
 from uiscope.queries.emphasis import Emphasis, Flow, Focus, Ignore, Only
 from uiscope.queries.filters import matching_sets
+from uiscope.queries.query_screens import QueryScreens, QuerySet
 from uiscope.queries.question import Count, Exact, Where, question
-from uiscope.queries.subject import QuerySet, Subject
 from uiscope.transport.centroids import guess_distances
 
 _MOST_COSTS_SCANNED = 40_000_000  # Pairs of screens, which take about 70 ms to bound.
@@ -23,6 +23,8 @@ _FEWEST_LISTED_FOR = 10
 
 @dataclass(frozen=True)
 class SimilarSet:
+    """A set, and its distance from the query."""
+
     set: str
     distance: float
     screens: int
@@ -31,7 +33,7 @@ class SimilarSet:
 
 @dataclass(frozen=True)
 class SimilarApps:
-    """Nearest first. Distances are always exact, and `exact` says that no candidate was passed over."""
+    """The answer of `apps`, nearest first. `exact` says that no candidate was passed over."""
 
     snapshot: int
     query: str
@@ -42,6 +44,8 @@ class SimilarApps:
 
 @dataclass(frozen=True, eq=False)
 class _Found:
+    """Sets by their positions in the snapshot, nearest first."""
+
     positions: Indices
     distances: Distances
     exact: bool = True
@@ -83,7 +87,7 @@ def similar_apps(
     return SimilarApps(snapshot.number, query.name, found.exact, results, query.rejected)
 
 
-def _candidates(snapshot: Snapshot, query: Subject, all_sets: bool, where: Sequence[str]) -> Indices:
+def _candidates(snapshot: Snapshot, query: QueryScreens, all_sets: bool, where: Sequence[str]) -> Indices:
     """Positions in `snapshot.sets`. With stored distances, a loop over the sets would be most of the time."""
     passing = np.arange(len(snapshot.sets))
     if where:
@@ -99,7 +103,7 @@ def _candidates(snapshot: Snapshot, query: Subject, all_sets: bool, where: Seque
 
 
 def _stored(
-    snapshot: Snapshot, query: Subject, candidates: Indices, groups: Indices, k: int
+    snapshot: Snapshot, query: QueryScreens, candidates: Indices, groups: Indices, k: int
 ) -> _Found | None:
     """None unless what is stored proves the answer. A list of nearest sets may end before the k-th."""
     if query.entry is None:
@@ -120,7 +124,7 @@ def _stored(
 
 def _shortlisted(
     snapshot: Snapshot,
-    query: Subject,
+    query: QueryScreens,
     candidates: Indices,
     groups: Indices,
     k: int,
@@ -145,7 +149,7 @@ def _shortlisted(
 
 def _solved(
     snapshot: Snapshot,
-    query: Subject,
+    query: QueryScreens,
     candidates: Indices,
     groups: Indices,
     k: int,

@@ -8,10 +8,10 @@ from uiscope.encoding.prompts import Prompts, label_embeddings
 from uiscope.errors import InputError, unknown
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import PLATFORM, Input, Parameter
-from uiscope.queries.drafts import load_files
+from uiscope.queries.files import load_files
+from uiscope.queries.query_screens import load_query
 from uiscope.queries.question import Question
 from uiscope.queries.screens import text_terms
-from uiscope.queries.subject import load_subject
 
 _AS_WRITTEN = Prompts(("{}",))
 
@@ -31,7 +31,7 @@ def load_arguments(snapshot: Snapshot, question: Question, given: Mapping[str, A
         value = _checked(parameter, given.get(name, parameter.default))
         match parameter.input:
             case Input.SET | Input.SET_OR_UPLOAD if value is not None:
-                value = load_subject(snapshot, value, platform, question.needs)
+                value = load_query(snapshot, value, platform, question.needs)
                 files_platform = files_platform or value.platform
             case Input.FILES:
                 value = load_files(snapshot, value or (), files_platform, question.needs)

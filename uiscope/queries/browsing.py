@@ -45,7 +45,7 @@ class Cards:
 
 @dataclass(frozen=True)
 class SetDetail(Card):
-    """`others` has all the app's sets, this one too, oldest first on each platform."""
+    """A set in full. `others` has all its app's sets, this one too, oldest first on each platform."""
 
     snapshot: int
     screen_names: list[str]
@@ -54,6 +54,8 @@ class SetDetail(Card):
 
 @dataclass(frozen=True)
 class ListedScreen:
+    """A screen's name, with its set."""
+
     set: str
     screen: str
     metadata: dict[str, str]
@@ -71,13 +73,15 @@ class ListedScreens:
 
 @dataclass(frozen=True)
 class FacetValue:
+    """A value to filter by, and the number of apps that have it."""
+
     value: str
     count: int
 
 
 @dataclass(frozen=True)
 class Facet:
-    """The commonest of a column's `distinct` values, each with its number of apps."""
+    """A column to filter by, with the commonest of its `distinct` values."""
 
     column: str
     distinct: int
@@ -86,6 +90,8 @@ class Facet:
 
 @dataclass(frozen=True)
 class Facets:
+    """The answer of `list facets`."""
+
     snapshot: int
     facets: list[Facet]
 

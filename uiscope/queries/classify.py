@@ -13,25 +13,29 @@ from uiscope.encoding.prompts import CATEGORIES, PROMPTS, label_scores
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import about
 from uiscope.queries.labels import distinct_labels, read_labels
+from uiscope.queries.query_screens import QuerySet
 from uiscope.queries.question import question
-from uiscope.queries.subject import QuerySet
 
 
 @dataclass(frozen=True)
 class Category:
+    """A label, and its share of the scores."""
+
     category: str
     score: float
 
 
 @dataclass(frozen=True)
 class ScreenCategories:
+    """One screen's best labels."""
+
     screen: str
     categories: list[Category]
 
 
 @dataclass(frozen=True)
 class Classification:
-    """Best first. A screen's scores sum to 1 over all labels, and the set's are the mean of its screens'."""
+    """The answer of `classify`, best first. A screen's scores sum to 1, and the set's are their mean."""
 
     snapshot: int
     set: str

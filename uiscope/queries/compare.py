@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from uiscope.catalogue.listing import Rejected
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.emphasis import Emphasis, Flow, Focus, Ignore, Only
+from uiscope.queries.query_screens import OtherSet, QuerySet
 from uiscope.queries.question import question
-from uiscope.queries.subject import OtherSet, QuerySet
 
 
 @dataclass(frozen=True)
 class Match:
-    """The plan moves `mass` from screen `a` to screen `b`, whose cosine distance is `cost`."""
+    """Two screens that the plan joins: it moves `mass` from `a` to `b`, at the cosine distance `cost`."""
 
     a: str
     b: str
@@ -21,7 +21,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The whole transport plan, closest match first. Masses sum to 1, and mass times cost to `distance`."""
+    """The answer of `compare`: the whole plan, closest match first. Mass times cost sums to `distance`."""
 
     snapshot: int
     a: str

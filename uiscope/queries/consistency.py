@@ -24,8 +24,8 @@ from uiscope.fanout import on_threads
 from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import Input, about
 from uiscope.queries.peers import Standing, other_apps, standing
+from uiscope.queries.query_screens import QueryScreens, QuerySet
 from uiscope.queries.question import question
-from uiscope.queries.subject import QuerySet, Subject
 
 GATE_REFUSED = 3
 _NEAREST_SHOWN = 3
@@ -34,7 +34,7 @@ _NEVER_CHECKED = "layout, orientation, text, contrast and single components"
 
 @dataclass(frozen=True)
 class ScreenEffect:
-    """`delta` is L_u of the set minus L_u without this screen. An `outlier` stands out from the rest."""
+    """What a screen does to its set's L_u: with it, minus without. An `outlier` stands out from the rest."""
 
     screen: str
     delta: float
@@ -43,13 +43,15 @@ class ScreenEffect:
 
 @dataclass(frozen=True)
 class Neighbour:
+    """A screen of the set, and its cosine distance from a draft."""
+
     screen: str
     distance: float
 
 
 @dataclass(frozen=True)
 class OffBrand:
-    """The draft has the colour `uses` and lacks `instead_of`, which the set has in `seen_in`. `#rrggbb`."""
+    """A wrong colour: the draft `uses` one, `instead_of` one that the set has in `seen_in`. `#rrggbb`."""
 
     uses: str
     instead_of: str
@@ -58,7 +60,7 @@ class OffBrand:
 
 @dataclass(frozen=True)
 class Draft:
-    """`delta` is the change in L_u that this draft alone makes, and `rank` 1 the best. Drafts may tie.
+    """The verdict on one draft. `delta` is its own change to L_u, and `rank` 1 the best; drafts may tie.
 
     `fits` is None if the set is too small to judge. `reasons` names the signals that refuse it, "likeness"
     and "palette". `doubtful` is always false.
@@ -98,7 +100,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Consistency:
-    """`uniformity` is the paper's L_u, which is higher for smaller sets; `standing` ranks the size-free one.
+    """The answer of `consistency`. `uniformity` is the paper's L_u; `standing` ranks its size-free form.
 
     `screens` is worst first, and `drafts` as given. `checked` names the signals that could have refused a
     draft. A `gate` is "passed", "refused" or "undecided".
@@ -138,7 +140,7 @@ def consistency(
     snapshot: Snapshot,
     set: QuerySet,
     draft: Annotated[
-        Subject | None, about("a new screen to judge, or a folder of them", "FILE", input=Input.FILES)
+        QueryScreens | None, about("a new screen to judge, or a folder of them", "FILE", input=Input.FILES)
     ] = None,
     replace: Annotated[str | None, about("each draft would take this screen's place", "SCREEN")] = None,
     gate: Annotated[bool, about("say whether all drafts fit; the command exits 3 if not")] = False,
@@ -184,42 +186,42 @@ def what_was_checked(checked: Sequence[str]) -> str:
     return f"Checked: overall look. Not checked: colours, {_NEVER_CHECKED}."
 
 
-def palettes(subject: Subject, rows: Sequence[int]) -> NDArray[np.float32]:
-    """(rows, hues, tones) of a subject that has pictures."""
+def palettes(query: QueryScreens, rows: Sequence[int]) -> NDArray[np.float32]:
+    """(rows, hues, tones) of a query that has pictures."""
     from uiscope.imaging.palette import palette, remembered_palette
 
-    jpegs = [thumbnail.jpeg for thumbnail in subject.thumbnails(rows) if thumbnail]
-    return np.stack(list(on_threads(remembered_palette if subject.entry else palette, jpegs)))
+    jpegs = [thumbnail.jpeg for thumbnail in query.thumbnails(rows) if thumbnail]
+    return np.stack(list(on_threads(remembered_palette if query.entry else palette, jpegs)))
 
 
-def _one_row(subject: Subject, pattern: str) -> int:
-    first, *others = subject.rows(pattern)
+def _one_row(query: QueryScreens, pattern: str) -> int:
+    first, *others = query.rows(pattern)
     if others:
-        examples = f"{subject.screens[first]} and {subject.screens[others[0]]}"
+        examples = f"{query.screens[first]} and {query.screens[others[0]]}"
         raise InputError(f'"{pattern}" matches {len(others) + 1} screens, such as {examples}. Name one.')
     return first
 
 
 def _assess(
-    snapshot: Snapshot, subject: Subject, drafts: Subject, replaced: int | None
+    snapshot: Snapshot, query: QueryScreens, drafts: QueryScreens, replaced: int | None
 ) -> tuple[list[Draft], list[str], Calibration | None]:
     """The drafts, the signals that checked them, and their limits."""
-    kept = [row for row in range(len(subject.screens)) if row != replaced]
-    reference = Reference.of(subject.vectors[kept])
+    kept = [row for row in range(len(query.screens)) if row != replaced]
+    reference = Reference.of(query.vectors[kept])
     too_few = f"Too few screens to judge: {reference.distinct} distinct, and it takes {FEWEST_SCREENS}."
-    deltas = draft_deltas(subject.vectors, drafts.vectors, replaced).tolist()
+    deltas = draft_deltas(query.vectors, drafts.vectors, replaced).tolist()
     measured = [
-        Draft(screen, delta, _nearest(subject, vector), too_few)
+        Draft(screen, delta, _nearest(query, vector), too_few)
         for screen, delta, vector in zip(drafts.screens, deltas, drafts.vectors, strict=True)
     ]
     if reference.distinct < FEWEST_SCREENS:
         return _ranked(measured, drafts.vectors, reference), [], None
 
-    pictured = all(side.thumbnails([0])[0] for side in (subject, drafts))
+    pictured = all(side.thumbnails([0])[0] for side in (query, drafts))
     judge = Judge(
         reference,
-        other_apps(snapshot, subject),
-        (lambda rows: palettes(subject, [kept[row] for row in rows])) if pictured else None,
+        other_apps(snapshot, query),
+        (lambda rows: palettes(query, [kept[row] for row in rows])) if pictured else None,
     )
     verdicts = judge.judge(drafts.vectors, palettes(drafts, range(len(measured))) if pictured else None)
     judged = []
@@ -228,7 +230,7 @@ def _assess(
         if verdict.clash and "palette" in verdict.reasons:
             missing = replace(verdict.clash.missing, row=kept[verdict.clash.missing.row])
             off_brand = OffBrand(
-                _colour(drafts, verdict.clash.new), _colour(subject, missing), subject.screens[missing.row]
+                _colour(drafts, verdict.clash.new), _colour(query, missing), query.screens[missing.row]
             )
         judged.append(_with_verdict(draft, verdict, off_brand, judge.checked))
     limits = judge.likeness.limit, judge.colours.limit if judge.colours else None
@@ -236,16 +238,16 @@ def _assess(
     return _ranked(judged, drafts.vectors, reference), judge.checked, calibration
 
 
-def _nearest(subject: Subject, vector: NDArray[np.float32]) -> list[Neighbour]:
-    distances = (1 - subject.vectors @ vector).clip(min=0)
+def _nearest(query: QueryScreens, vector: NDArray[np.float32]) -> list[Neighbour]:
+    distances = (1 - query.vectors @ vector).clip(min=0)
     rows = distances.argsort(kind="stable")[:_NEAREST_SHOWN]
-    return [Neighbour(subject.screens[row], float(distances[row])) for row in rows]
+    return [Neighbour(query.screens[row], float(distances[row])) for row in rows]
 
 
-def _colour(subject: Subject, cell: Cell) -> str:
+def _colour(query: QueryScreens, cell: Cell) -> str:
     from uiscope.imaging.palette import commonest_colour
 
-    (jpeg,) = (thumbnail.jpeg for thumbnail in subject.thumbnails([cell.row]) if thumbnail)
+    (jpeg,) = (thumbnail.jpeg for thumbnail in query.thumbnails([cell.row]) if thumbnail)
     return commonest_colour(jpeg, cell.hue, cell.tone)
 
 

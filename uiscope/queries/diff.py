@@ -14,8 +14,8 @@ from uiscope.parameters import about
 from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.names import Pair, pair_namesakes
 from uiscope.queries.pairing import pair_by_content, pair_last_namesakes, unpaired
+from uiscope.queries.query_screens import OtherSet, QueryScreens, QuerySet
 from uiscope.queries.question import question
-from uiscope.queries.subject import OtherSet, QuerySet, Subject
 from uiscope.queries.unreadable import set_aside, unreadable_pictures
 from uiscope.saliency.framing import Density
 from uiscope.saliency.summary import Shift, shift, unpack
@@ -26,8 +26,8 @@ _SAME_VECTOR = 1e-6
 
 
 @dataclass(frozen=True)
-class Box:
-    """In pixels of the newer screenshot, from its top left corner."""
+class ChangedBox:
+    """A changed rectangle, in pixels of the newer screenshot from its top left corner."""
 
     x: int
     y: int
@@ -37,7 +37,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Unchanged:
-    """`status_bar` says that the two differ in it or in the home indicator, and only there."""
+    """A pair that shows the same. `status_bar` says that it differs there or in the home indicator."""
 
     a: str
     b: str
@@ -46,13 +46,13 @@ class Unchanged:
 
 @dataclass(frozen=True)
 class Changed:
-    """`share` is the part of the screen that differs, and None for imported vectors, which have no pixels."""
+    """A pair that differs, in a `share` of the screen. That is None for imported vectors."""
 
     a: str
     b: str
     distance: float
     share: float | None
-    regions: list[Box]
+    regions: list[ChangedBox]
     attention: Shift | None
 
 
@@ -66,8 +66,8 @@ class NotCompared:
 
 
 @dataclass(frozen=True)
-class Consistency:
-    """L_u of each side; higher is more consistent.
+class ConsistencyChange:
+    """The change in L_u from `a` to `b`; higher is more consistent.
 
     `change` also moves with the number of screens. `size_free_change` does not, and needs two on each side.
     """
@@ -80,7 +80,7 @@ class Consistency:
 
 @dataclass(frozen=True)
 class Diff:
-    """From `a` to `b`. `changed` has the largest change first. `notes` says what limited the comparison."""
+    """The answer of `diff`, largest change first. `notes` says what limited the comparison."""
 
     snapshot: int
     a: str
@@ -90,7 +90,7 @@ class Diff:
     changed: list[Changed]
     unchanged: list[Unchanged]
     not_compared: list[NotCompared]
-    consistency: Consistency
+    consistency: ConsistencyChange
     notes: list[str]
     rejected: list[Rejected]
 
@@ -169,7 +169,7 @@ def diff(
 
 
 def attention_maps(
-    snapshot: Snapshot, a: Subject, b: Subject, pairs: Sequence[Pair]
+    snapshot: Snapshot, a: QueryScreens, b: QueryScreens, pairs: Sequence[Pair]
 ) -> dict[Pair, tuple[Density, Density]]:
     """The stored maps of those pairs of rows that have both."""
     if not (pairs and a.entry and b.entry):
@@ -184,11 +184,13 @@ def attention_maps(
     }
 
 
-def _thumbnails(snapshot: Snapshot, a: Subject, b: Subject) -> tuple[list[Thumbnail], list[Thumbnail]]:
+def _thumbnails(
+    snapshot: Snapshot, a: QueryScreens, b: QueryScreens
+) -> tuple[list[Thumbnail], list[Thumbnail]]:
     """All of a side's, or none. A file that both have gets one thumbnail, whichever releases made theirs."""
     by_file: dict[str, Thumbnail] = {}
 
-    def of(side: Subject) -> list[Thumbnail]:
+    def of(side: QueryScreens) -> list[Thumbnail]:
         found = [thumbnail for thumbnail in side.thumbnails(range(len(side.screens))) if thumbnail]
         if len(found) < len(side.screens):
             return []
@@ -199,8 +201,8 @@ def _thumbnails(snapshot: Snapshot, a: Subject, b: Subject) -> tuple[list[Thumbn
 
 
 def _compared_pairs(
-    a: Subject,
-    b: Subject,
+    a: QueryScreens,
+    b: QueryScreens,
     old: Sequence[Thumbnail],
     new: Sequence[Thumbnail],
     namesakes: Sequence[Pair],
@@ -229,22 +231,22 @@ def _compared_pairs(
     return {it: compare(*it) for it in pairs if it[0] < len(a.screens) and it[1] < len(b.screens)}
 
 
-def _alone(subject: Subject, pairs: Iterable[Pair], side: int) -> list[str]:
-    return [subject.screens[row] for row in unpaired(subject, pairs, side)]
+def _alone(query: QueryScreens, pairs: Iterable[Pair], side: int) -> list[str]:
+    return [query.screens[row] for row in unpaired(query, pairs, side)]
 
 
 def _some(names: Sequence[str]) -> str:
     return names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")
 
 
-def _in_pixels(region: Region, screen: Thumbnail) -> Box:
+def _in_pixels(region: Region, screen: Thumbnail) -> ChangedBox:
     """Where the older screen went on below the newer, the box is the newer one's last row."""
     left, top = floor(region.left * screen.width), min(floor(region.top * screen.width), screen.height - 1)
     right, bottom = ceil(region.right * screen.width), min(ceil(region.bottom * screen.width), screen.height)
-    return Box(left, top, right - left, bottom - top)
+    return ChangedBox(left, top, right - left, bottom - top)
 
 
-def _why_no_attention(a: Subject, b: Subject) -> str | None:
+def _why_no_attention(a: QueryScreens, b: QueryScreens) -> str | None:
     for side in (a, b):
         if side.entry is None:
             return f"{side.name} is not indexed, so it has no attention maps"
@@ -255,9 +257,9 @@ def _why_no_attention(a: Subject, b: Subject) -> str | None:
     return None
 
 
-def _consistency(a: Subject, b: Subject) -> Consistency:
+def _consistency(a: QueryScreens, b: QueryScreens) -> ConsistencyChange:
     before, after = uniformity(a.vectors), uniformity(b.vectors)
     size_free = None
     if min(len(a.screens), len(b.screens)) > 1:
         size_free = size_free_uniformity(b.vectors) - size_free_uniformity(a.vectors)
-    return Consistency(before, after, after - before, size_free)
+    return ConsistencyChange(before, after, after - before, size_free)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uiscope.errors import InputError
 from uiscope.parameters import about
-from uiscope.queries.subject import Subject
+from uiscope.queries.query_screens import QueryScreens
 
 _FOCUS_FACTOR = 4.0
 
@@ -21,7 +21,7 @@ Flow = Annotated[bool, about("match the query into the best part of the other se
 
 @dataclass(frozen=True)
 class Emphasis:
-    """Screens by name or glob. `only` keeps some, `ignore` drops some, and `focus` makes some count more.
+    """How much a query's screens count: `only` keeps some, `ignore` drops some, and `focus` adds weight.
 
     Focused screens together get four fifths of the mass, or more if they are most of the set.
     `NAME=WEIGHT` sets a weight instead, where other screens have 1.
@@ -31,17 +31,17 @@ class Emphasis:
     ignore: Sequence[str] = ()
     only: Sequence[str] = ()
 
-    def weights(self, subject: Subject) -> NDArray[np.float64] | None:
+    def weights(self, query: QueryScreens) -> NDArray[np.float64] | None:
         """One per screen, or None if all count the same."""
         if not (self.focus or self.ignore or self.only):
             return None
-        weights = np.zeros(len(subject.screens))
-        weights[_rows(subject, self.only) if self.only else slice(None)] = 1
-        weights[_rows(subject, self.ignore)] = 0
+        weights = np.zeros(len(query.screens))
+        weights[_rows(query, self.only) if self.only else slice(None)] = 1
+        weights[_rows(query, self.ignore)] = 0
         kept = weights > 0
         focused = np.zeros_like(kept)
-        for pattern, weight in (_split_weight(subject, text) for text in self.focus):
-            rows = [row for row in subject.rows(pattern) if kept[row]]
+        for pattern, weight in (_split_weight(query, text) for text in self.focus):
+            rows = [row for row in query.rows(pattern) if kept[row]]
             if not rows:
                 raise InputError(f'"{pattern}" is both focused on and left out.')
             focused[rows] = weight is None
@@ -49,17 +49,17 @@ class Emphasis:
         if focused.any():
             weights[focused] = _FOCUS_FACTOR * max(1, weights[~focused].sum() / focused.sum())
         if not weights.any():
-            raise InputError(f"Every screen of {subject.name} is left out, which leaves nothing to compare.")
+            raise InputError(f"Every screen of {query.name} is left out, which leaves nothing to compare.")
         return weights
 
 
-def _rows(subject: Subject, patterns: Sequence[str]) -> list[int]:
-    return [row for pattern in patterns for row in subject.rows(pattern)]
+def _rows(query: QueryScreens, patterns: Sequence[str]) -> list[int]:
+    return [row for pattern in patterns for row in query.rows(pattern)]
 
 
-def _split_weight(subject: Subject, text: str) -> tuple[str, float | None]:
+def _split_weight(query: QueryScreens, text: str) -> tuple[str, float | None]:
     pattern, equals, number = text.rpartition("=")
-    if not equals or text in subject.screens:
+    if not equals or text in query.screens:
         return text, None
     try:
         if 0 <= (weight := float(number)) < 1e12:

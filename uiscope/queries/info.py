@@ -20,7 +20,7 @@ class ProductInfo:
 
 @dataclass(frozen=True)
 class Info:
-    """What an index holds. `columns` are the metadata that filters can name."""
+    """The answer of `info`. `columns` are the metadata that filters can name."""
 
     snapshot: int
     created: str

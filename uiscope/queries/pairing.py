@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from uiscope.imaging.changes import layout
 from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.names import Pair, descriptive, near_namesakes, renames
-from uiscope.queries.subject import Subject
+from uiscope.queries.query_screens import QueryScreens
 from uiscope.transport.sets import Vectors
 
 Table = NDArray[np.float32]
@@ -30,8 +30,8 @@ _MOST_TRIES = 12
 
 
 def pair_by_content(
-    a: Subject,
-    b: Subject,
+    a: QueryScreens,
+    b: QueryScreens,
     old: Sequence[Thumbnail],
     new: Sequence[Thumbnail],
     taken: Sequence[Pair],
@@ -67,7 +67,7 @@ def pair_by_content(
     return copies + [(rows[row], columns[column]) for row, column in found]
 
 
-def pair_last_namesakes(a: Subject, b: Subject, taken: Sequence[Pair]) -> list[Pair]:
+def pair_last_namesakes(a: QueryScreens, b: QueryScreens, taken: Sequence[Pair]) -> list[Pair]:
     """Of the screens that their content left alone, those whose names are `near_namesakes`."""
     rows, columns = (
         np.intersect1d(unpaired(side, taken, at), np.flatnonzero(descriptive(side.screens)))
@@ -79,8 +79,8 @@ def pair_last_namesakes(a: Subject, b: Subject, taken: Sequence[Pair]) -> list[P
     return [(rows[row], columns[column]) for row, column in found]
 
 
-def unpaired(subject: Subject, pairs: Iterable[Pair], side: int) -> list[int]:
-    return sorted(set(range(len(subject.screens))).difference(pair[side] for pair in pairs))
+def unpaired(query: QueryScreens, pairs: Iterable[Pair], side: int) -> list[int]:
+    return sorted(set(range(len(query.screens))).difference(pair[side] for pair in pairs))
 
 
 def pair_copies(a: Sequence[bytes], b: Sequence[bytes], names: tuple[list[str], list[str]]) -> list[Pair]:

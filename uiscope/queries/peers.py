@@ -17,7 +17,7 @@ from uiscope.index.parts import row_numbers
 from uiscope.index.products import EMBEDDING_COLUMNS, gather_embeddings
 from uiscope.index.screens import read_tables
 from uiscope.index.snapshot import Snapshot, newest
-from uiscope.queries.subject import Subject
+from uiscope.queries.query_screens import QueryScreens
 from uiscope.transport.sets import Vectors
 
 MOST_APPS = 48
@@ -27,6 +27,8 @@ _SCREENS_TO_RANK = 256
 
 @dataclass(frozen=True)
 class Peer:
+    """A set of another app, and how consistent it is."""
+
     set: str
     size_free_uniformity: float
 
@@ -53,14 +55,14 @@ class Standing:
         return f"Number {self.rank} in consistency among {len(self.peers) + 1} {among}{sampled}."
 
 
-def standing(snapshot: Snapshot, subject: Subject, own: float) -> Standing | None:
-    """Where `own`, the subject's size-free uniformity, stands. None if there is no other app."""
+def standing(snapshot: Snapshot, query: QueryScreens, own: float) -> Standing | None:
+    """Where `own`, the query's size-free uniformity, stands. None if there is no other app."""
     rankable = [entry for entry in newest(snapshot.sets) if entry.screens > 1]
-    category = subject.entry.metadata.get("category") if subject.entry else None
+    category = query.entry.metadata.get("category") if query.entry else None
     kin = [entry for entry in rankable if fold(entry.metadata.get("category", "")) == fold(category or "")]
-    if not category or not any(_is_other(entry, subject) for entry in kin):
+    if not category or not any(_is_other(entry, query) for entry in kin):
         category, kin = None, rankable
-    apps = len({entry.id.app for entry in kin if _is_other(entry, subject)})
+    apps = len({entry.id.app for entry in kin if _is_other(entry, query)})
     if not apps:
         return None
     chosen = one_set_per_app(kin)
@@ -75,7 +77,7 @@ def standing(snapshot: Snapshot, subject: Subject, own: float) -> Standing | Non
     peers = [
         Peer(str(entry.id), value)
         for entry, value in zip(chosen, values.tolist(), strict=True)
-        if _is_other(entry, subject)
+        if _is_other(entry, query)
     ]
     peers.sort(key=lambda peer: -peer.size_free_uniformity)
     theirs = np.array([peer.size_free_uniformity for peer in peers])
@@ -83,8 +85,8 @@ def standing(snapshot: Snapshot, subject: Subject, own: float) -> Standing | Non
     return Standing(category, rank, percentile, float(np.median(theirs)), apps, peers)
 
 
-def other_apps(snapshot: Snapshot, subject: Subject) -> OtherApps:
-    """Screens that do not belong to the subject, to calibrate a verdict on."""
+def other_apps(snapshot: Snapshot, query: QueryScreens) -> OtherApps:
+    """Screens that do not belong to the query, to calibrate a verdict on."""
     chosen = one_set_per_app(newest(snapshot.sets))
 
     def write(folder: Path) -> None:
@@ -93,13 +95,13 @@ def other_apps(snapshot: Snapshot, subject: Subject) -> OtherApps:
 
     samples = mapped_arrays("other-apps", _identity(snapshot, chosen, _SCREENS_TO_CALIBRATE), write)
     return OtherApps(
-        [samples[str(number)] for number, entry in enumerate(chosen) if _is_other(entry, subject)],
+        [samples[str(number)] for number, entry in enumerate(chosen) if _is_other(entry, query)],
         centred=snapshot.recipe.projection is not None,
     )
 
 
-def _is_other(entry: SetEntry, subject: Subject) -> bool:
-    return not subject.entry or entry.id.app != subject.entry.id.app
+def _is_other(entry: SetEntry, query: QueryScreens) -> bool:
+    return not query.entry or entry.id.app != query.entry.id.app
 
 
 def one_set_per_app(entries: Iterable[SetEntry]) -> list[SetEntry]:

@@ -17,7 +17,7 @@ _Small = Annotated[bool, about("360 pixels on the short side")]
 
 @dataclass(frozen=True)
 class ScreenDetail:
-    """The size is the original's. It is None for imported vectors, as `attention` is without a stored map."""
+    """The answer of `show screen`: the original's size, and its attention. What is not stored is None."""
 
     snapshot: int
     set: str

@@ -6,14 +6,14 @@ from uiscope.index.manifest import SetEntry
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.consistency import Draft, ScreenEffect, consistency
 from uiscope.queries.diff import Diff, diff
-from uiscope.queries.subject import Subject
+from uiscope.queries.query_screens import QueryScreens
 
 _WEAKEST_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Release:
-    """`previous` and `diff` are None for an app's first version on its platform.
+    """A report on a new version. `previous` and `diff` are None for an app's first on its platform.
 
     `misfits` are those added and changed screens that do not fit `previous`, or None if it cannot judge them.
     `checked` names the signals that judged them, and is empty if no screen was judged.
@@ -37,7 +37,7 @@ def previous_version(snapshot: Snapshot, entry: SetEntry) -> SetEntry | None:
     return before if position and before.id[:2] == entry.id[:2] else None
 
 
-def release(snapshot: Snapshot, previous: Subject | None, new: Subject) -> Release:
+def release(snapshot: Snapshot, previous: QueryScreens | None, new: QueryScreens) -> Release:
     own = consistency(snapshot, new)
     changes = diff(snapshot, previous, new) if previous else None
     misfits, checked = _judged(snapshot, previous, new, changes) if previous and changes else (None, [])
@@ -55,7 +55,7 @@ def release(snapshot: Snapshot, previous: Subject | None, new: Subject) -> Relea
 
 
 def _judged(
-    snapshot: Snapshot, previous: Subject, new: Subject, changes: Diff
+    snapshot: Snapshot, previous: QueryScreens, new: QueryScreens, changes: Diff
 ) -> tuple[list[Draft] | None, list[str]]:
     """The misfits among the added and changed screens, and the signals that checked them."""
     names = [*changes.added, *(change.b for change in changes.changed)]

@@ -41,7 +41,7 @@ class Box:
 
 @dataclass(frozen=True)
 class BoxAttention:
-    """The part of a box that is on the image; `clipped` says whether any was not.
+    """The attention on the part of a box that is on the image; `clipped` says whether any was not.
 
     `share` is its fraction of the attention and `area` its fraction of the image. `lift` is their ratio: at
     2, the box gets twice what its size alone would earn.
@@ -69,7 +69,7 @@ class Attention(Summary):
 
 @dataclass(frozen=True)
 class Prediction:
-    """`density` is a smooth float32 map in the image's proportions that sums to 1."""
+    """Predicted attention. `density` is a smooth float32 map in the image's proportions that sums to 1."""
 
     density: Density
     attention: Attention
@@ -86,8 +86,8 @@ class BoxChange:
 
 
 @dataclass(frozen=True)
-class Comparison(Shift):
-    """From the first design to the second. `boxes` has those that both name."""
+class AttentionChange(Shift):
+    """How attention moved from the first design to the second. `boxes` has those that both name."""
 
     boxes: list[BoxChange]
 
@@ -133,7 +133,7 @@ class AttentionModel:
         return predict_attention(pixels, self._spec, self._predictor, named)
 
 
-def compare_designs(before: Prediction, after: Prediction) -> Comparison:
+def compare_designs(before: Prediction, after: Prediction) -> AttentionChange:
     """How attention differs. Boxes pair up by name, and those that share a name pair up in order."""
     earlier, later = _by_name(before.attention.boxes), _by_name(after.attention.boxes)
     boxes = [
@@ -141,7 +141,7 @@ def compare_designs(before: Prediction, after: Prediction) -> Comparison:
         for key, box in earlier.items()
         if key in later
     ]
-    return Comparison(**vars(shift(before.density, after.density)), boxes=boxes)
+    return AttentionChange(**vars(shift(before.density, after.density)), boxes=boxes)
 
 
 def _measure(box: Box, density: Density, width: int, height: int) -> BoxAttention:

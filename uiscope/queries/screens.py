@@ -17,9 +17,9 @@ from uiscope.index.snapshot import Snapshot
 from uiscope.parameters import Input, about
 from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.filters import matching_sets
+from uiscope.queries.query_screens import QueryScreens, indexed_query
 from uiscope.queries.question import Count, Exact, Where, question
 from uiscope.queries.ranking import is_too_many, ranked, scanned, shortlisted, spans_of
-from uiscope.queries.subject import Subject, indexed_subject
 from uiscope.transport.sets import Vectors
 
 MOST_TERMS = 64
@@ -44,13 +44,15 @@ class Term:
 
 @dataclass(frozen=True)
 class Folded:
+    """A near-duplicate that is not listed by itself."""
+
     set: str
     screen: str
 
 
 @dataclass(frozen=True)
 class FoundScreen:
-    """`duplicates` counts the near-duplicates that this screen stands for, and `folded` names them."""
+    """A result of a search. It stands for `duplicates` near-duplicates, which `folded` names."""
 
     set: str
     screen: str
@@ -62,7 +64,7 @@ class FoundScreen:
 
 @dataclass(frozen=True)
 class ScreenSearch:
-    """Nearest first. `searched` screens passed the filter, and `exact` that no shortlist was used."""
+    """The answer of `screens`, nearest first. `searched` passed the filter; `exact` means no shortlist."""
 
     snapshot: int
     like: list[str]
@@ -74,6 +76,8 @@ class ScreenSearch:
 
 @dataclass(frozen=True)
 class _Group:
+    """A row of the index's vectors, with the rows of its near-duplicates."""
+
     row: int
     distance: float
     folded: list[int] = field(default_factory=list)
@@ -86,32 +90,32 @@ def text_terms(texts: Sequence[str], embed: Callable[[Sequence[str]], Vectors]) 
     return [Term(text, row, True) for text, row in zip(texts, embed(texts) if texts else (), strict=True)]
 
 
-def _screen_terms(snapshot: Snapshot, subject: Subject, pattern: str | None = None) -> list[Term]:
-    """A term for each of the subject's screens, or for those that a name or glob picks."""
-    entry = subject.entry
+def _screen_terms(snapshot: Snapshot, query: QueryScreens, pattern: str | None = None) -> list[Term]:
+    """A term for each of the query's screens, or for those that a name or glob picks."""
+    entry = query.entry
 
     def term(row: int) -> Term:
         return Term(
-            label=f"{entry.id}/{subject.screens[row]}" if entry else subject.screens[row],
-            embedding=subject.embeddings[row],
+            label=f"{entry.id}/{query.screens[row]}" if entry else query.screens[row],
+            embedding=query.embeddings[row],
             row=int(snapshot.offsets[snapshot.position[entry.id]]) + row if entry else None,
-            thumbnail=lambda: subject.thumbnails([row])[0],
+            thumbnail=lambda: query.thumbnails([row])[0],
         )
 
-    return list(map(term, range(len(subject.screens)) if pattern is None else subject.rows(pattern)))
+    return list(map(term, range(len(query.screens)) if pattern is None else query.rows(pattern)))
 
 
 def search_terms(
     snapshot: Snapshot,
     text: Sequence[Term],
-    image: Subject | None,
+    image: QueryScreens | None,
     screen: Sequence[tuple[str, str]],
     negative: bool = False,
 ) -> list[Term]:
     """The terms for some words, new screenshots, and indexed screens by set and name or glob."""
     terms = _screen_terms(snapshot, image) if image else []
     for name, pattern in screen:
-        terms += _screen_terms(snapshot, indexed_subject(snapshot, snapshot.resolve(name)), pattern)
+        terms += _screen_terms(snapshot, indexed_query(snapshot, snapshot.resolve(name)), pattern)
     return [replace(term, negative=negative) for term in (*terms, *text)]
 
 
@@ -124,10 +128,10 @@ _INDEXED = partial(about, metavar="SET NAME", input=Input.SCREENS)
 def find_screens(
     snapshot: Snapshot,
     text: Annotated[Sequence[Term], _WORDS("a description to look for")] = (),
-    image: Annotated[Subject | None, _IMAGES("a screenshot to look for")] = None,
+    image: Annotated[QueryScreens | None, _IMAGES("a screenshot to look for")] = None,
     screen: Annotated[Sequence[tuple[str, str]], _INDEXED("an indexed screen to look for")] = (),
     not_text: Annotated[Sequence[Term], _WORDS("a description to steer away from")] = (),
-    not_image: Annotated[Subject | None, _IMAGES("a screenshot to steer away from")] = None,
+    not_image: Annotated[QueryScreens | None, _IMAGES("a screenshot to steer away from")] = None,
     not_screen: Annotated[Sequence[tuple[str, str]], _INDEXED("an indexed screen to steer away from")] = (),
     k: Count = 10,
     where: Where = (),

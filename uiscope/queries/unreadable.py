@@ -7,15 +7,15 @@ from uiscope.catalogue.listing import Rejected
 from uiscope.index.rejects import read_rejects
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.names import IMAGE_SUFFIX, descriptive, pair_namesakes
-from uiscope.queries.subject import Subject
+from uiscope.queries.query_screens import QueryScreens
 
 
-def unreadable_pictures(snapshot: Snapshot, subject: Subject) -> dict[str, str]:
+def unreadable_pictures(snapshot: Snapshot, query: QueryScreens) -> dict[str, str]:
     """Why each is no screen, by the name that it would have had. Notes and other such files are left out."""
     return {
         file.uri: file.reason
-        for file in [*subject.rejected, *_rejected_by_index(snapshot, subject)]
-        if IMAGE_SUFFIX.search(file.uri) and file.uri not in subject.screens
+        for file in [*query.rejected, *_rejected_by_index(snapshot, query)]
+        if IMAGE_SUFFIX.search(file.uri) and file.uri not in query.screens
     }
 
 
@@ -39,9 +39,9 @@ def set_aside(
     return left, {}
 
 
-def _rejected_by_index(snapshot: Snapshot, subject: Subject) -> list[Rejected]:
+def _rejected_by_index(snapshot: Snapshot, query: QueryScreens) -> list[Rejected]:
     """Those of its source's rejected files that lie in the same folders as the set's screens."""
-    entry = subject.entry
+    entry = query.entry
     source = snapshot.manifest.sources.get(entry.source) if entry else None
     if not (entry and source and source.rejects):
         return []

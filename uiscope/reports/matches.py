@@ -6,14 +6,14 @@ from typing import Any
 from uiscope.queries.apps import SimilarSet
 from uiscope.queries.compare import Comparison, Match, compare
 from uiscope.queries.emphasis import Emphasis
-from uiscope.queries.subject import Subject, indexed_subject
+from uiscope.queries.query_screens import QueryScreens, indexed_query
 from uiscope.reports.media import Medium, Shot
 
 _PAIRS_OF_AN_APP = 4
 
 
 def closest_matches(
-    a: Subject, comparison: Comparison, focus: Sequence[str] = (), only: Sequence[str] = (), **_: object
+    a: QueryScreens, comparison: Comparison, focus: Sequence[str] = (), only: Sequence[str] = (), **_: object
 ) -> list[Match]:
     """The closest match of each screen of `a`: in the order of `only`, or `focus` and the closest first."""
     closest = {match.a: match for match in reversed(comparison.matches)}
@@ -25,19 +25,19 @@ def closest_matches(
 
 
 def matched_shots(
-    medium: Medium, a: Subject, b: Subject, matches: Sequence[Match]
+    medium: Medium, a: QueryScreens, b: QueryScreens, matches: Sequence[Match]
 ) -> list[tuple[Match, Shot, Shot]]:
     """Each of `matches`, with its screen of `a` and its screen of `b`."""
     left, right = medium.shots(a, (it.a for it in matches)), medium.shots(b, (it.b for it in matches))
     return [(match, left[match.a], right[match.b]) for match in matches]
 
 
-def app_card(medium: Medium, query: Subject, result: SimilarSet, **emphasis: Any) -> dict[str, object]:
+def app_card(medium: Medium, query: QueryScreens, result: SimilarSet, **emphasis: Any) -> dict[str, object]:
     """What is drawn of one `result` for `query`: the best pairs that repeat no screen, and their plan.
 
     `emphasis` has further arguments of `compare`.
     """
-    other = indexed_subject(medium.snapshot, medium.snapshot.resolve(result.set))
+    other = indexed_query(medium.snapshot, medium.snapshot.resolve(result.set))
     comparison = compare(medium.snapshot, query, other, **emphasis)
     best: list[Match] = []
     for match in (*closest_matches(query, comparison, **emphasis), *comparison.matches):
@@ -45,4 +45,4 @@ def app_card(medium: Medium, query: Subject, result: SimilarSet, **emphasis: Any
             best.append(match)
     link = medium.link("compare", a=query.name, b=result.set, **emphasis) if query.entry else None
     pairs = matched_shots(medium, query, other, best)
-    return {"result": result, "subject": other, "matches": comparison.matches, "pairs": pairs, "link": link}
+    return {"result": result, "other": other, "matches": comparison.matches, "pairs": pairs, "link": link}

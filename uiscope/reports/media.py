@@ -9,7 +9,7 @@ from uiscope.imaging.decode import decode
 from uiscope.imaging.thumbnail import preview
 from uiscope.index.snapshot import Snapshot
 from uiscope.products.thumbnail import Thumbnail
-from uiscope.queries.subject import Subject
+from uiscope.queries.query_screens import QueryScreens
 from uiscope.reports.page import data_uri
 
 _Item = TypeVar("_Item")
@@ -45,20 +45,18 @@ class Medium:
         given = {name: "true" if value is True else value for name, value in parameters.items() if value}
         return f"#/{quote(path)}?{urlencode(given, doseq=True)}".removesuffix("?") if self.served else None
 
-    def shots(self, subject: Subject, names: Iterable[str]) -> dict[str, Shot]:
-        """The screens of `subject` that have these `names`, small, by name."""
-        if self.served and subject.entry:
-            return {name: self._linked(subject.name, Shot(name)) for name in names}
-        rows = {name: subject.screens.index(name) for name in names}
-        return dict(zip(rows, map(embedded_shot, rows, subject.thumbnails(list(rows.values()))), strict=True))
+    def shots(self, query: QueryScreens, names: Iterable[str]) -> dict[str, Shot]:
+        """The screens of `query` that have these `names`, small, by name."""
+        if self.served and query.entry:
+            return {name: self._linked(query.name, Shot(name)) for name in names}
+        rows = {name: query.screens.index(name) for name in names}
+        return dict(zip(rows, map(embedded_shot, rows, query.thumbnails(list(rows.values()))), strict=True))
 
-    def large_shots(self, subject: Subject, rows: Sequence[int]) -> list[Shot]:
-        """These `rows` of `subject`, as large as their thumbnails, and always with their sizes."""
-        thumbnails = zip(rows, subject.thumbnails(rows), strict=True)
-        shots = (embedded_shot(subject.screens[row], it, small=False) for row, it in thumbnails)
-        return [
-            self._linked(subject.name, it, False) if self.served and subject.entry else it for it in shots
-        ]
+    def large_shots(self, query: QueryScreens, rows: Sequence[int]) -> list[Shot]:
+        """These `rows` of `query`, as large as their thumbnails, and always with their sizes."""
+        thumbnails = zip(rows, query.thumbnails(rows), strict=True)
+        shots = (embedded_shot(query.screens[row], it, small=False) for row, it in thumbnails)
+        return [self._linked(query.name, it, False) if self.served and query.entry else it for it in shots]
 
     def indexed_shots(self, screens: Sequence[tuple[str, str]]) -> list[Shot]:
         """`screens` of any indexed sets, each given as a set's id and a name, small."""

@@ -2,8 +2,8 @@
 
 from uiscope.index.snapshot import Snapshot
 from uiscope.queries.consistency import what_was_checked
+from uiscope.queries.query_screens import QueryScreens
 from uiscope.queries.release import Release
-from uiscope.queries.subject import Subject
 from uiscope.reports.media import Medium
 from uiscope.reports.page import render_page
 from uiscope.reports.views import gather
@@ -11,7 +11,9 @@ from uiscope.reports.views import gather
 _MOST_MISFITS = 50
 
 
-def render_release(snapshot: Snapshot, previous: Subject | None, new: Subject, release: Release) -> bytes:
+def render_release(
+    snapshot: Snapshot, previous: QueryScreens | None, new: QueryScreens, release: Release
+) -> bytes:
     """The HTML of `release`, which compares `new` with the version before, if there is one."""
     medium, misfits = Medium(snapshot), (release.misfits or [])[:_MOST_MISFITS]
     shown = [each.screen for each in (misfits if previous else release.weakest)]

@@ -17,7 +17,13 @@ from uiscope.errors import InputError
 from uiscope.fanout import on_threads, usable_cores
 from uiscope.imaging.decode import Pixels, decode, decode_file
 from uiscope.imaging.thumbnail import thumbnail
-from uiscope.queries.saliency import Attention, Comparison, Prediction, compare_designs, predict_attention
+from uiscope.queries.saliency import (
+    Attention,
+    AttentionChange,
+    Prediction,
+    compare_designs,
+    predict_attention,
+)
 from uiscope.queries.saliency_boxes import PlacedBox
 from uiscope.reports.page import page_file, render_page
 from uiscope.saliency import overlay
@@ -57,7 +63,7 @@ class SaliencyReport:
     model: str
     results: list[FileAttention]
     rejected: list[Rejection]
-    comparison: Comparison | None
+    comparison: AttentionChange | None
     page: str
 
     @property
@@ -151,7 +157,10 @@ def box_letter(position: int) -> str:
 
 
 def _render(
-    spec: ModelSpec, designs: Sequence[_Design], pair: Sequence[Prediction], comparison: Comparison | None
+    spec: ModelSpec,
+    designs: Sequence[_Design],
+    pair: Sequence[Prediction],
+    comparison: AttentionChange | None,
 ) -> bytes:
     change_picture = None
     if comparison:

@@ -14,8 +14,8 @@ from uiscope.queries.apps import SimilarApps
 from uiscope.queries.compare import Comparison
 from uiscope.queries.consistency import Consistency
 from uiscope.queries.diff import Diff, attention_maps
+from uiscope.queries.query_screens import QueryScreens
 from uiscope.queries.screens import ScreenSearch, search_terms
-from uiscope.queries.subject import Subject
 from uiscope.reports.matches import app_card, closest_matches, matched_shots
 from uiscope.reports.media import Medium, Shot, embedded_shot
 from uiscope.reports.page import render_page
@@ -42,12 +42,14 @@ def gather(medium: Medium, command: str, arguments: Mapping[str, Any], answer: o
     return {**arguments, **gathered, "medium": medium, "answer": answer}
 
 
-def _gather_apps(medium: Medium, answer: SimilarApps, set: Subject, **arguments: Any) -> _Values:
+def _gather_apps(medium: Medium, answer: SimilarApps, set: QueryScreens, **arguments: Any) -> _Values:
     emphasis = {name: arguments[name] for name in ("focus", "ignore", "only", "flow")}
     return {"cards": [app_card(medium, set, it, **emphasis) for it in medium.first(answer.results, _APPS)]}
 
 
-def _gather_compare(medium: Medium, answer: Comparison, a: Subject, b: Subject, **emphasis: Any) -> _Values:
+def _gather_compare(
+    medium: Medium, answer: Comparison, a: QueryScreens, b: QueryScreens, **emphasis: Any
+) -> _Values:
     closest = closest_matches(a, answer, **emphasis)
     shown = medium.first(list(dict.fromkeys([*closest, *answer.matches])), _PAIRS)
     pairs = matched_shots(medium, a, b, shown)
@@ -55,7 +57,7 @@ def _gather_compare(medium: Medium, answer: Comparison, a: Subject, b: Subject, 
 
 
 def _gather_consistency(
-    medium: Medium, answer: Consistency, set: Subject, draft: Subject | None, **_: object
+    medium: Medium, answer: Consistency, set: QueryScreens, draft: QueryScreens | None, **_: object
 ) -> _Values:
     worst = medium.first(answer.screens, _EFFECTS)
     nearest = [neighbour.screen for each in answer.drafts for neighbour in each.nearest]
@@ -68,7 +70,7 @@ def _gather_consistency(
     }
 
 
-def _gather_diff(medium: Medium, answer: Diff, a: Subject, b: Subject, **_: object) -> _Values:
+def _gather_diff(medium: Medium, answer: Diff, a: QueryScreens, b: QueryScreens, **_: object) -> _Values:
     changed = medium.first(answer.changed, _DIFFERENCES)
     pairs = [(a.screens.index(change.a), b.screens.index(change.b)) for change in changed]
     maps = attention_maps(medium.snapshot, a, b, pairs)

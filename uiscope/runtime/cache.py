@@ -58,7 +58,6 @@ def cached(
         with FileLock(entry.parent / ".lock", poll_interval=0.005):
             if (loaded := read_entry(entry, load, verify)) is not None:
                 return loaded
-            _delete_first_layout()
             _write_entry(entry, write)
             _evict(entry, kept)
             return load(entry)
@@ -173,23 +172,3 @@ def _evict(newest: Path, kept: int) -> None:
         return
     for entry in entries_in(newest.parent)[kept:]:
         shutil.rmtree(entry, ignore_errors=True)
-
-
-def _delete_first_layout() -> None:
-    """Delete the entries of uiscope 0.1.0, which have no checksums. Their names and locks identify them."""
-    root = cache_root()
-    files = list(root.glob(f"phrases/{_DIGEST}"))
-    for lock in root.glob("arrays/*/.lock"):
-        for entry in (_DIGEST, ".draft", ".evicted"):
-            files += [*lock.parent.glob(f"{entry}/*.npy"), *lock.parent.glob(f"{entry}/screens.faiss")]
-        files.append(lock)
-    for kind in ("checkpoints", "hashes", "networks", "tokenizers"):
-        for lock in root.glob(f"{kind}/{_DIGEST}.lock"):
-            for old in (lock.with_suffix(""), lock.with_suffix(".draft")):
-                files += [old / "compiled", old / "precision", old]
-            files.append(lock)
-    for file in files:
-        with suppress(OSError):
-            file.unlink()
-            for folder in file.relative_to(root).parents[:-1]:
-                (root / folder).rmdir()  # Only if empty.

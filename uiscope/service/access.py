@@ -16,7 +16,7 @@ COOKIE = "uiscope_session"
 
 @dataclass(frozen=True)
 class Access:
-    """An empty `token` admits everyone. `hosts` are the names allowed besides loopback's; None allows all."""
+    """Who may ask. An empty `token` admits all. `hosts` are allowed besides loopback; None allows any."""
 
     token: str = field(repr=False)
     hosts: frozenset[str] | None

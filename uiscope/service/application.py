@@ -11,8 +11,8 @@ from ray.serve.config import BackpressureConfig
 from ray.serve.handle import DeploymentHandle
 
 from uiscope.errors import InputError
+from uiscope.pipelines.execution.ray_hooks import listen_on_node_address
 from uiscope.service.access import TOKEN_VARIABLE, Access
-from uiscope.service.adjustments import fetch_no_empty_bodies, listen_on_node_address
 from uiscope.service.attention import Saliency
 from uiscope.service.backends import Backends
 from uiscope.service.batching import BATCH
@@ -30,7 +30,7 @@ _IN_THE_INGRESS = 256
 
 
 class Settings(BaseModel):
-    """A config's `args`.
+    """The service's settings, which a Serve config gives as `args`.
 
     `threads` is for each model on a CPU, and defaults to its node's cores. `gpu_share` is the part of a GPU
     that each model replica reserves, and defaults to a tenth if the cluster has one.
@@ -45,7 +45,7 @@ class Settings(BaseModel):
 
 @serve.ingress()
 class Ingress:
-    """`hosts` is None unless the service is known to listen on loopback alone."""
+    """The deployment that takes requests. `hosts` is None unless it is known to listen on loopback alone."""
 
     def __init__(
         self,
@@ -55,7 +55,6 @@ class Ingress:
         hosts: frozenset[str] | None,
     ) -> None:
         listen_on_node_address()
-        fetch_no_empty_bodies()
         # Read here, so that it is in no argument that Ray stores or shows.
         self._access = Access(os.environ.get(TOKEN_VARIABLE, "").strip(), hosts)
         if hosts is None and not self._access.token:

@@ -14,16 +14,22 @@ from uiscope.encoding.samples import sample_screens
 from uiscope.errors import InputError
 from uiscope.imaging.decode import Pixels, decode
 from uiscope.imaging.thumbnail import thumbnail
-from uiscope.queries.saliency import Attention, Comparison, Prediction, compare_designs, predict_attention
+from uiscope.queries.saliency import (
+    Attention,
+    AttentionChange,
+    Prediction,
+    compare_designs,
+    predict_attention,
+)
 from uiscope.queries.saliency_boxes import gather_boxes
 from uiscope.reports.saliency import draw_attention
 from uiscope.saliency import models
 from uiscope.saliency.framing import Density
 from uiscope.saliency.overlay import grey_map, png
 from uiscope.service import limits
-from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
-from uiscope.service.batching import Batcher, Model, node_cores
+from uiscope.service.batching import Batcher, Model
 from uiscope.service.messages import File, Reply, returning_errors
+from uiscope.service.replicas import node_cores, start_backend
 
 _BOX_CHARACTERS = 200
 
@@ -42,7 +48,7 @@ class SaliencyQuestion(BaseModel, extra="forbid"):
 
 @dataclass(frozen=True)
 class UploadAttention(Attention):
-    """The pictures are `data:` URLs, or None if they were not asked for."""
+    """The attention on one upload. Its pictures are `data:` URLs, or None if they were not asked for."""
 
     file: str
     picture: str | None
@@ -52,7 +58,7 @@ class UploadAttention(Attention):
 
 @dataclass(frozen=True)
 class SaliencyAnswer:
-    """`comparison` is from the first file to the second, when exactly two were given.
+    """The answer of `/v1/saliency`. `comparison` is from the first file to the second, if there are two.
 
     No figure depends on `snapshot`, which is the one being served.
     """
@@ -61,7 +67,7 @@ class SaliencyAnswer:
     model: str
     results: list[UploadAttention]
     rejected: list[Rejected]
-    comparison: Comparison | None
+    comparison: AttentionChange | None
 
 
 @dataclass(frozen=True)
@@ -75,9 +81,10 @@ class _Batched:
 
 
 class Saliency:
+    """The deployment that predicts attention on uploads."""
+
     def __init__(self, threads: int | None) -> None:
-        listen_on_node_address()
-        give_way_to_the_ingress()
+        start_backend()
         self._batcher, threads = Batcher(), threads or node_cores()
         self._specs = {name: models.resolve(name) for name in ("default", *models.CLASSIC)}
         self._models = {

@@ -13,7 +13,7 @@ from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 from ray.serve.handle import DeploymentHandle
 
 from uiscope.errors import UiscopeError
-from uiscope.service.following import Standing
+from uiscope.service.following import SnapshotStatus
 from uiscope.service.limits import ANSWER_SECONDS, Busy
 from uiscope.service.metrics import Metrics
 
@@ -23,7 +23,7 @@ _LONGEST_SILENCE_SECONDS = 10.0
 
 @dataclass(frozen=True)
 class Health:
-    """While `degraded`, the last snapshot is still served. `unavailable` comes with a 503."""
+    """The answer of `/healthz`. While `degraded`, the last snapshot is served. `unavailable` is a 503."""
 
     status: Literal["ok", "degraded", "unavailable"]
     snapshot: int
@@ -32,6 +32,8 @@ class Health:
 
 
 class Backend:
+    """A handle on one deployment, which knows when that last answered."""
+
     def __init__(self, name: str, handle: DeploymentHandle, metrics: Metrics) -> None:
         self.name, self._handle = name, handle
         self._depth, self._batch_size = metrics.queue_depth.labels(name), metrics.batch_size
@@ -65,7 +67,7 @@ class Backend:
 
 
 class Backends:
-    """Pings run in the background, so that a health check waits in no queue."""
+    """The ingress's deployments. They are pinged in the background, so a health check waits in no queue."""
 
     def __init__(
         self, retrieval: DeploymentHandle, encoder: DeploymentHandle, saliency: DeploymentHandle
@@ -76,41 +78,41 @@ class Backends:
         self.saliency = Backend("saliency", saliency, self.metrics)
         self._all = (self.retrieval, self.encoder, self.saliency)
         self._watchers: list[asyncio.Task[None]] = []
-        self.standing: Standing
+        self.status: SnapshotStatus
 
     async def start(self) -> None:
         """Returns once every deployment has answered, which is when its models are loaded."""
         self._watchers = [asyncio.create_task(self._watch(backend)) for backend in self._all]
         while any(backend.is_silent for backend in self._all):
             await asyncio.sleep(0.1)
-        self.metrics.snapshot.set_function(lambda: self.standing.snapshot)
+        self.metrics.snapshot.set_function(lambda: self.status.snapshot)
         self.metrics.snapshot_age.set_function(self.snapshot_age)
-        self.metrics.storage_up.set_function(lambda: not self.standing.storage_down)
+        self.metrics.storage_up.set_function(lambda: not self.status.storage_down)
 
     def snapshot_age(self) -> float:
-        created = self.standing.created
+        created = self.status.created
         return (datetime.now(UTC) - datetime.fromisoformat(created)).total_seconds() if created else math.nan
 
     def health(self) -> Health:
         """Anyone may read this, so it names no location."""
-        standing = self.standing
+        status = self.status
         problems = [f"The {backend.name} deployment is silent." for backend in self._all if backend.is_silent]
-        if standing.storage_down:
+        if status.storage_down:
             problems.append("Storage is down. The last snapshot is still served, without its pictures.")
         if any(backend.is_behind for backend in self._all):
             problems.append("The latest snapshot could not be loaded.")
         return Health(
             status="unavailable" if self.retrieval.is_silent else "degraded" if problems else "ok",
-            snapshot=standing.snapshot,
-            storage="down" if standing.storage_down else "ok",
+            snapshot=status.snapshot,
+            storage="down" if status.storage_down else "ok",
             problems=problems,
         )
 
     async def _watch(self, backend: Backend) -> None:
         while True:
             with suppress(Exception):  # Whatever the cause, it shows as silence.
-                if standing := await backend.call("ping"):
-                    backend.is_behind = standing.behind
+                if status := await backend.call("ping"):
+                    backend.is_behind = status.behind
                     if backend is self.retrieval:
-                        self.standing = standing
+                        self.status = status
             await asyncio.sleep(_PING_SECONDS)

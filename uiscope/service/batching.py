@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import ray
 from ray import serve
 
 BATCH = 16
@@ -17,7 +16,7 @@ _Result = TypeVar("_Result")
 
 
 class Batcher:
-    """No input waits for company: a batch is whatever arrived while the one before it ran."""
+    """Batches model calls. It runs at once when idle; inputs that arrive meanwhile form the next batch."""
 
     def __init__(self) -> None:
         self._requests, self._device = ThreadPoolExecutor(BATCH), ThreadPoolExecutor(1)
@@ -45,12 +44,6 @@ class Batcher:
             return outputs
 
         return await loop.run_in_executor(self._requests, work, batched), sizes
-
-
-def node_cores() -> int:
-    """As Ray counts them, which respects a container's limit."""
-    own = ray.get_runtime_context().get_node_id()
-    return max(1, *(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["NodeID"] == own))
 
 
 def run_batch(models: Sequence[Model], inputs: Sequence[Any]) -> list[tuple[Any, int]]:

@@ -12,33 +12,36 @@ from uiscope.encoding.prompts import CATEGORIES, label_embeddings, text_encoder
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.samples import sample_screens
 from uiscope.products.embedding import EmbeddingProduct
+from uiscope.queries.query_screens import QueryScreens, new_query
 from uiscope.queries.screens import text_terms
-from uiscope.queries.subject import Subject, new_subject
-from uiscope.service.adjustments import give_way_to_the_ingress, listen_on_node_address
-from uiscope.service.batching import Batcher, Model, node_cores
-from uiscope.service.following import Follower, Served, Standing
+from uiscope.service.batching import Batcher, Model
+from uiscope.service.following import Follower, LoadedSnapshot, SnapshotStatus
 from uiscope.service.messages import Embedded, File, Reply, answer, returning_errors
+from uiscope.service.replicas import node_cores, start_backend
 
 
 @dataclass(frozen=True)
 class _Towers:
+    """A recipe's image model and text model."""
+
     images: Model
     texts: Model
 
 
 class Encoder:
+    """The deployment that embeds uploads and words, and answers what needs the text model."""
+
     def __init__(self, index: str, threads: int | None) -> None:
-        listen_on_node_address()
-        give_way_to_the_ingress()
+        start_backend()
         self._threads = threads or node_cores()
         self._towers: dict[Recipe, _Towers] = {}
         self._screens, self._texts = Batcher(), Batcher()
         self._follower = Follower(index, self._load)
         self._follower.start()
 
-    async def ping(self) -> Standing:
+    async def ping(self) -> SnapshotStatus:
         """Answered only once the model is loaded."""
-        return self._follower.standing()
+        return self._follower.status()
 
     @returning_errors
     async def embed_screens(
@@ -51,11 +54,11 @@ class Encoder:
         snapshot = self._follower.snapshot
         platform = platform or (like_set and snapshot.resolve(like_set).id.platform)
 
-        def embed(model: Model) -> Subject:
-            return new_subject(snapshot, "upload", files, platform, needs, {EmbeddingProduct.name: model})
+        def embed(model: Model) -> QueryScreens:
+            return new_query(snapshot, "upload", files, platform, needs, {EmbeddingProduct.name: model})
 
-        subject, batches = await self._screens.call(embed, self._towers_of(snapshot).images)
-        return Embedded(subject, snapshot.recipe.digest, batches)
+        query, batches = await self._screens.call(embed, self._towers_of(snapshot).images)
+        return Embedded(query, snapshot.recipe.digest, batches)
 
     @returning_errors
     async def embed_texts(self, texts: Sequence[str]) -> Embedded:
@@ -69,11 +72,11 @@ class Encoder:
         """For questions that need the model throughout."""
         return await asyncio.to_thread(answer, self._follower, command, given)
 
-    def _towers_of(self, snapshot: Served) -> _Towers:
+    def _towers_of(self, snapshot: LoadedSnapshot) -> _Towers:
         snapshot.recipe.require_model()
         return self._towers[snapshot.recipe]
 
-    def _load(self, snapshot: Served) -> None:
+    def _load(self, snapshot: LoadedSnapshot) -> None:
         """Load a recipe's towers and run each on one input and on several, so that no request has to."""
         recipe = snapshot.recipe
         if recipe.model is None or recipe in self._towers:

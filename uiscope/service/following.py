@@ -24,7 +24,7 @@ _POLLS_PER_RETRY = 30  # Of a snapshot that failed to load, which may read all i
 _log = logging.getLogger("ray.serve")
 
 
-class Served(Snapshot):
+class LoadedSnapshot(Snapshot):
     """A snapshot whose names and vectors are at hand, so that only pictures need its store."""
 
     @cached_property
@@ -49,8 +49,8 @@ class Served(Snapshot):
 
 
 @dataclass(frozen=True)
-class Standing:
-    """`behind` says that there is a newer snapshot, which could not be loaded."""
+class SnapshotStatus:
+    """Which snapshot a replica serves. `behind` says that there is a newer one, which failed to load."""
 
     snapshot: int
     created: str
@@ -59,9 +59,9 @@ class Standing:
 
 
 class Follower:
-    """`snapshot` moves on only once `prepare` has finished with the next. A request reads it once."""
+    """Keeps `snapshot` at the latest, switching once `prepare` has finished. A request reads it once."""
 
-    def __init__(self, index: str, prepare: Callable[[Served], None]) -> None:
+    def __init__(self, index: str, prepare: Callable[[LoadedSnapshot], None]) -> None:
         self._store, self._prepare = open_store(index), prepare
         self._asking_since: float | None = None
         self._unreachable = self._behind = False
@@ -76,9 +76,9 @@ class Follower:
         since = self._asking_since
         return self._unreachable or (since is not None and time.monotonic() - since > _SLOWEST_POLL_SECONDS)
 
-    def standing(self) -> Standing:
+    def status(self) -> SnapshotStatus:
         snapshot = self.snapshot
-        return Standing(snapshot.number, snapshot.manifest.created, self.storage_down(), self._behind)
+        return SnapshotStatus(snapshot.number, snapshot.manifest.created, self.storage_down(), self._behind)
 
     def check(self, reread: bool = True) -> None:
         """Look for another snapshot. An index built again may repeat a number, which `reread` finds out."""
@@ -113,8 +113,8 @@ class Follower:
         finally:
             self._asking_since = None
 
-    def _load(self, manifest: Manifest) -> Served:
-        snapshot = Served(cast(Store, _FailingFast(self._store, self.storage_down)), manifest)
+    def _load(self, manifest: Manifest) -> LoadedSnapshot:
+        snapshot = LoadedSnapshot(cast(Store, _FailingFast(self._store, self.storage_down)), manifest)
         snapshot.load()
         self._prepare(snapshot)
         return snapshot

@@ -20,7 +20,7 @@ RETRY_SECONDS = 1
 
 
 class Busy(Failure):
-    """The same request may work in a moment."""
+    """An overload or restart: the same request may work in a moment."""
 
 
 def status_of(error: UiscopeError) -> int:

@@ -35,6 +35,8 @@ _REQUEST_SECONDS = 150
 
 @dataclass(frozen=True)
 class Service:
+    """The answer of `serve`: where it listened, and on which index."""
+
     url: str
     index: str
 

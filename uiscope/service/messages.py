@@ -9,11 +9,11 @@ from pydantic_core import to_json
 
 from uiscope.errors import UiscopeError
 from uiscope.parameters import Input, Parameter
+from uiscope.queries.query_screens import indexed_query
 from uiscope.queries.question import find_question
-from uiscope.queries.subject import indexed_subject
 from uiscope.reports.media import Medium
 from uiscope.reports.views import render_view
-from uiscope.service.following import Follower, Served
+from uiscope.service.following import Follower, LoadedSnapshot
 from uiscope.service.limits import Busy
 
 AS_VIEW = "html"
@@ -33,7 +33,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A `Subject` of uploads or the terms of some words, with the digest of the recipe that made them."""
+    """Uploads as `QueryScreens`, or words as terms, with the digest of the recipe that made them."""
 
     value: Any
     recipe: str
@@ -65,11 +65,11 @@ def returning_errors(
     return guarded
 
 
-def _load(snapshot: Served, parameter: Parameter, value: Any) -> Any:
+def _load(snapshot: LoadedSnapshot, parameter: Parameter, value: Any) -> Any:
     if isinstance(value, Embedded):
         if value.recipe != snapshot.recipe.digest:
             raise Busy("The index was built again with another recipe, which is still loading.")
         return value.value
     if value is not None and parameter.input in (Input.SET, Input.SET_OR_UPLOAD):  # Never read as a path.
-        return indexed_subject(snapshot, snapshot.resolve(value))
+        return indexed_query(snapshot, snapshot.resolve(value))
     return value

@@ -7,6 +7,8 @@ _BATCH_SIZES = (1, 2, 4, 8, 16)
 
 
 class Metrics:
+    """The Prometheus metrics of one ingress replica."""
+
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         self.latency = Histogram(

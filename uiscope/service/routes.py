@@ -63,7 +63,7 @@ def build_router(backends: Backends) -> APIRouter:
         request: Request, question: Annotated[SaliencyQuestion, Query()], image: list[UploadFile]
     ) -> Response:
         files = await read_uploads(request, image, limits.SALIENCY_FILES)
-        return _respond(await backends.saliency.call("predict", question, files, backends.standing.snapshot))
+        return _respond(await backends.saliency.call("predict", question, files, backends.status.snapshot))
 
     router.include_router(views)  # Last, since routes are tried in order.
     return router

@@ -9,6 +9,7 @@ import secrets
 import time
 from typing import Any
 
+from uiscope.pipelines.execution.ray_hooks import cluster_store
 from uiscope.service.limits import Busy
 
 SESSION_SECONDS = 7 * 24 * 3600
@@ -59,10 +60,8 @@ def _has_expired(key: bytes) -> bool:
 async def _store(operation: str, *arguments: object) -> Any:
     # `uiscope serve` imports this module before it has set up Ray's environment.
     from ray.exceptions import RayError
-    from ray.experimental.internal_kv import internal_kv_get_gcs_client
 
-    call = getattr(internal_kv_get_gcs_client(), f"async_internal_kv_{operation}")
     try:
-        return await call(*arguments, namespace=_NAMESPACE, timeout=_STORE_SECONDS)
+        return await cluster_store(operation, *arguments, namespace=_NAMESPACE, timeout=_STORE_SECONDS)
     except RayError as error:
         raise Busy("Ray's head node, which knows who is signed in, did not answer.") from error

@@ -33,14 +33,14 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class SignIn:
-    """The body of a request to sign in."""
+    """The body of a request to sign in. The body of a request to sign in."""
 
     token: str
 
 
 @dataclass(frozen=True)
 class Session:
-    """A browser's session. `required` says whether this service has a token."""
+    """The answer of `/v1/session`. `required` says whether this service has a token."""
 
     required: bool
 

@@ -12,7 +12,7 @@ from uiscope.errors import InputError
 from uiscope.ids import SetId
 from uiscope.imaging.decode import read_file
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.subject import Subject, files_subject, indexed_subject
+from uiscope.queries.query_screens import QueryScreens, indexed_query, query_of_files
 from uiscope.studies.sample import Sample
 from uiscope.tables import read_table
 
@@ -25,14 +25,14 @@ class RatingQuery:
     set: SetId | None
     screen: str
 
-    def load(self, snapshot: Snapshot, platform: str | None) -> tuple[Subject, int]:
+    def load(self, snapshot: Snapshot, platform: str | None) -> tuple[QueryScreens, int]:
         """The screens that hold this query for `snapshot`, and its row among them. `platform` is a file's."""
         if self.set is None:
-            return files_subject(snapshot, [self.screen], platform), 0
-        subject = indexed_subject(snapshot, snapshot.manifest.sets[self.set])
-        if self.screen not in subject.screens:
+            return query_of_files(snapshot, [self.screen], platform), 0
+        loaded = indexed_query(snapshot, snapshot.manifest.sets[self.set])
+        if self.screen not in loaded.screens:
             raise InputError(f"{snapshot.store.uri} lacks the query {self.name}.")
-        return subject, subject.screens.index(self.screen)
+        return loaded, loaded.screens.index(self.screen)
 
 
 def read_queries(file: Path, sample: Sample) -> list[RatingQuery]:
@@ -75,7 +75,7 @@ def _parse(cell: str, folder: Path, sample: Sample) -> tuple[str, RatingQuery]:
     *set_parts, name = cell.replace("\\", "/").split("/", len(SetId._fields))
     entry = sample.snapshot.manifest.sets.get(SetId.of(*set_parts)) if len(set_parts) == 3 else None
     if entry:
-        row, *more = indexed_subject(sample.snapshot, entry).rows(name)
+        row, *more = indexed_query(sample.snapshot, entry).rows(name)
         if more:
             raise InputError(f'"{cell}" fits more than one screen')
         screen = sample.snapshot.screens(entry)[row]

@@ -127,8 +127,8 @@ def make_sheet(
             | {name: getattr(hit.found, name) for name in ("set", "screen", "distance")}
             for hit in own
         ]
-        subject, row = query.load(album, search.platform)
-        shown = subject.thumbnails([row]) + album.thumbnails([by_content[sha256] for sha256 in pairs])
+        loaded, row = query.load(album, search.platform)
+        shown = loaded.thumbnails([row]) + album.thumbnails([by_content[sha256] for sha256 in pairs])
         first, *others = (picture.jpeg for picture in shown if picture)
         blocks.append(QueryPictures(first, dict(zip(pairs.values(), others, strict=True))))
 
@@ -166,9 +166,9 @@ def _search(
 ) -> list[list[FoundScreen]]:
     terms = []
     for query in queries:
-        subject, row = query.load(snapshot, search.platform)
+        loaded, row = query.load(snapshot, search.platform)
         own = int(snapshot.offsets[snapshot.position[query.set]]) + row if query.set else None
-        terms.append((query, Term(query.name, subject.embeddings[row], row=own)))
+        terms.append((query, Term(query.name, loaded.embeddings[row], row=own)))
     tasks = [terms[start : start + _QUERIES_PER_TASK] for start in range(0, len(terms), _QUERIES_PER_TASK)]
     return list(chain.from_iterable(mapper(_search_some, (snapshot.store, snapshot.manifest, search), tasks)))
 

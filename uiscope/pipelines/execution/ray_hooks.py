@@ -1,8 +1,9 @@
-"""Every private name of Ray that a session relies on. Ray has no public option for any of these."""
+"""Every private name of Ray that uiscope relies on. Ray has no public option for any of these."""
 
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 
 @contextmanager
@@ -45,6 +46,25 @@ def start_node(folder: str, labels: Mapping[str, str]) -> None:
         log_to_driver=False,
         labels=dict(labels),
         _temp_dir=folder,
+    )
+
+
+def listen_on_node_address() -> None:
+    """Serve would open a replica's gRPC port on every interface. An embedded node's address is loopback."""
+    from ray._common.network_utils import build_address
+    from ray.serve._private import replica
+    from ray.util import get_node_ip_address
+
+    add_port, address = replica.add_port_to_grpc_server, build_address(get_node_ip_address(), 0)
+    replica.add_port_to_grpc_server = lambda server, _: add_port(server, address)
+
+
+async def cluster_store(operation: str, *arguments: object, **options: object) -> Any:
+    """Run `operation`, such as put or exists, on the key-value store that the cluster's head keeps."""
+    from ray.experimental.internal_kv import internal_kv_get_gcs_client
+
+    return await getattr(internal_kv_get_gcs_client(), f"async_internal_kv_{operation}")(
+        *arguments, **options
     )
 
 

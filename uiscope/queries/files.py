@@ -6,14 +6,14 @@ from pathlib import Path
 from uiscope.catalogue.listing import visible_files
 from uiscope.errors import InputError
 from uiscope.index.snapshot import Snapshot
-from uiscope.queries.subject import Subject, files_subject
+from uiscope.queries.query_screens import QueryScreens, query_of_files
 from uiscope.storage.store import Location, open_store
 from uiscope.transport.sets import check_size
 
 
 def load_files(
     snapshot: Snapshot, paths: Sequence[Location], platform: str | None, needs: Sequence[str]
-) -> Subject | None:
+) -> QueryScreens | None:
     """The named files and all in the named folders, or None if no path is given.
 
     A bad file is an error, so that no gate passes a draft unseen.
@@ -22,7 +22,7 @@ def load_files(
     if not files:
         return None
     check_size(len(files))
-    return files_subject(snapshot, files, platform, needs)
+    return query_of_files(snapshot, files, platform, needs)
 
 
 def _files(path: Location) -> list[Location]:

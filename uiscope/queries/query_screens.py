@@ -37,7 +37,7 @@ class RowReader(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class QueryScreens:
     """The screens that a question is about. `embeddings` and `vectors` have a row for each of `screens`.
 
     `read(SomeProduct, rows)` gives those screens' rows of any product. For new screenshots `entry` is None,
@@ -76,20 +76,20 @@ class Subject:
 
 
 _SET_HELP = "app, app/platform or app/platform/version, for the newest; or new screenshots"
-QuerySet = Annotated[Subject, about(_SET_HELP, "SET", input=Input.SET_OR_UPLOAD)]
-OtherSet = Annotated[Subject, about(_SET_HELP, "SET", input=Input.SET)]
+QuerySet = Annotated[QueryScreens, about(_SET_HELP, "SET", input=Input.SET_OR_UPLOAD)]
+OtherSet = Annotated[QueryScreens, about(_SET_HELP, "SET", input=Input.SET)]
 
 
-def load_subject(
+def load_query(
     snapshot: Snapshot, query: Location, platform: str | None = None, needs: Collection[str] = ()
-) -> Subject:
+) -> QueryScreens:
     """The set that `query` names; else, or if it is a `Path`, the screenshots in that folder or file."""
     name = os.fspath(query)
     if isinstance(query, str) and snapshot.find(name):
-        return indexed_subject(snapshot, snapshot.resolve(name))
+        return indexed_query(snapshot, snapshot.resolve(name))
     path = Path(name).expanduser()
     if name and path.is_file():
-        return files_subject(snapshot, [path], platform, needs)
+        return query_of_files(snapshot, [path], platform, needs)
     if name.startswith("s3://") or (name and path.is_dir()):
         store = with_utf8_names(open_store(name))
         files = visible_files(store)
@@ -97,15 +97,15 @@ def load_subject(
             raise InputError(f"There are no screenshots in {store.uri}.")
         check_size(len(files))
         readers = [(file.key, partial(_read_listed, store, file)) for file in files]
-        return new_subject(snapshot, store.uri, readers, platform, needs)
+        return new_query(snapshot, store.uri, readers, platform, needs)
     if isinstance(query, str) and not name.startswith(("/", ".", "~")):
         snapshot.resolve(name)  # Raises, with the closest sets.
     raise InputError(f"There is no folder {name}.")
 
 
-def indexed_subject(snapshot: Snapshot, entry: SetEntry) -> Subject:
+def indexed_query(snapshot: Snapshot, entry: SetEntry) -> QueryScreens:
     """The screens of one set of the index."""
-    return Subject(
+    return QueryScreens(
         name=str(entry.id),
         platform=entry.id.platform,
         screens=snapshot.screen_names(entry),
@@ -116,27 +116,27 @@ def indexed_subject(snapshot: Snapshot, entry: SetEntry) -> Subject:
     )
 
 
-def files_subject(
+def query_of_files(
     snapshot: Snapshot, paths: Sequence[Location], platform: str | None = None, needs: Collection[str] = ()
-) -> Subject:
+) -> QueryScreens:
     """Files that the user named one by one, so that a bad one is an error. Screens are named as given."""
     from uiscope.imaging.decode import read_file
 
     files = [(os.fspath(path), partial(read_file, Path(path).expanduser())) for path in paths]
-    subject = new_subject(snapshot, ", ".join(name for name, _ in files), files, platform, needs)
-    if subject.rejected:
-        raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in subject.rejected))
-    return subject
+    query = new_query(snapshot, ", ".join(name for name, _ in files), files, platform, needs)
+    if query.rejected:
+        raise InputError("\n".join(f"{file.uri}: {file.reason}" for file in query.rejected))
+    return query
 
 
-def new_subject(
+def new_query(
     snapshot: Snapshot,
     name: str,
     files: Iterable[_File],
     platform: str | None = None,
     needs: Collection[str] = (),
     models: Mapping[str, Any] | None = None,
-) -> Subject:
+) -> QueryScreens:
     """Make the index's products of (name, bytes) pairs, as indexing does. Bad files go in `rejected`.
 
     In place of bytes there may be a function that reads them, so that few files are held at a time. Only the
@@ -179,7 +179,7 @@ def new_subject(
         for product, batch in zip(products, batches, strict=True)
     }
     embeddings = np.stack(made[EmbeddingProduct.name])
-    return Subject(
+    return QueryScreens(
         name=name,
         platform=platform,
         screens=list(screens),
