@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from uiscope.cli.command import print_table
+from uiscope.cli.printing import print_table
 from uiscope.imaging.decode import Pixels, decode_file
 from uiscope.saliency.classic import bms, gbvs, itti
 from uiscope.saliency.classic.scale import screenful

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from projection_fit import fit_projection
 from recipes import FOLDS, Catalogue
 
-from uiscope.cli.command import print_table
+from uiscope.cli.printing import print_table
 from uiscope.consistency.likeness import OtherApps
 from uiscope.consistency.outliers import outliers
 from uiscope.consistency.ranking import ranks, scores

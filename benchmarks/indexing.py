@@ -11,7 +11,7 @@ import harness
 import numpy as np
 import pyarrow.parquet as pq
 
-from uiscope.cli.command import print_table
+from uiscope.cli.printing import print_table
 from uiscope.encoding.images import ImageEncoder
 from uiscope.encoding.recipe import Recipe
 from uiscope.encoding.weights import resolve

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from projection_fit import fit_projection
 from scipy.spatial.distance import squareform
 
-from uiscope.cli.command import print_table
+from uiscope.cli.printing import print_table
 from uiscope.encoding import prompts
 from uiscope.encoding.projection import Projection
 from uiscope.encoding.recipe import RECIPES, Recipe

@@ -17,7 +17,7 @@ import harness
 import numpy as np
 from PIL import Image
 
-from uiscope.cli.command import print_table
+from uiscope.cli.printing import print_table
 from uiscope.encoding.samples import sample_screens
 from uiscope.encoding.vectors import unit
 from uiscope.encoding.weights import resolve

@@ -5,9 +5,10 @@ import time
 
 import numpy as np
 import pytest
-from uiscope.service.questions import AppsQuestion
 
+from uiscope import Index
 from uiscope.index.manifest import manifest_key
+from uiscope.queries.question import Question
 from uiscope.service import following, retrieval
 from uiscope.service.following import Follower, SnapshotStatus
 from uiscope.service.limits import Busy
@@ -31,8 +32,8 @@ def test_a_snapshot_is_served_only_once_it_is_prepared(import_sets):
     follower.check()
     follower.check()
     assert serving_meanwhile == [None, 1]
-    assert AppsQuestion(set="a").answer(follower.snapshot).results[0].set == "c/ios/1"
-    assert AppsQuestion(set="a").answer(held).results[0].set == "b/ios/1"
+    assert Index(follower.snapshot).apps("a").results[0].set == "c/ios/1"
+    assert Index(held).apps("a").results[0].set == "b/ios/1"
 
 
 def test_a_damaged_snapshot_is_passed_over(import_sets):
@@ -55,7 +56,7 @@ def test_an_index_that_was_built_again_is_picked_up(import_sets):
     shutil.rmtree(index)
     follower.check()
     assert state(follower) == (1, True, False)
-    assert AppsQuestion(set="a").answer(follower.snapshot).results[0].set == "b/ios/1"
+    assert Index(follower.snapshot).apps("a").results[0].set == "b/ios/1"
     import_sets(THIRD)
     follower.check()
     assert state(follower) == (1, False, False)
@@ -91,12 +92,12 @@ def test_a_read_that_hangs_gives_up_its_slot(import_sets, monkeypatch):
     monkeypatch.setattr(Follower, "start", lambda _: None)
     replica, release = retrieval.Retrieval(import_sets(TWO)), threading.Event()
     monkeypatch.setattr(Follower, "storage_down", lambda _: True)
-    monkeypatch.setattr(AppsQuestion, "answer", lambda *_: release.wait(10))
-    assert isinstance(asyncio.run(replica.ask(AppsQuestion(set="a"))), StorageFault)
+    monkeypatch.setattr(Question, "ask", lambda *_: release.wait(10))
+    assert isinstance(asyncio.run(replica.ask("apps", {"set": "a"})), StorageFault)
     release.set()
 
 
 def test_uploads_from_another_recipe_never_meet_the_index(import_sets):
     follower = Follower(import_sets(TWO), lambda _: None)
     with pytest.raises(Busy, match="another recipe"):
-        answer(follower, AppsQuestion(), [Embedded(follower.snapshot.subject("a"), "other", [])])
+        answer(follower, "apps", {"set": Embedded(None, "other", [])})
