@@ -277,10 +277,10 @@ def _image_vectors(index):
 def _text_embeddings():
     import torch
 
-    from uiscope.encoding.tokens import Tokens  # open_clip's own would import transformers.
+    from uiscope.encoding.tokens import TextTokenizer  # open_clip's own would import transformers.
     from uiscope.encoding.weights import checkpoint_of, resolve
 
-    (model, _), tokens = _open_clip(), Tokens(checkpoint_of(resolve()))
+    (model, _), tokens = _open_clip(), TextTokenizer(checkpoint_of(resolve()))
     return lambda texts: _unit(model.encode_text(torch.tensor(np.stack(list(map(tokens, texts))))).numpy())
 
 
