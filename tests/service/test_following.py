@@ -87,7 +87,7 @@ def test_an_index_swapped_in_at_the_same_number_is_picked_up(import_sets):
 
 
 def test_a_read_that_hangs_gives_up_its_slot(import_sets, monkeypatch):
-    monkeypatch.setattr(retrieval, "listen_on_node_address", lambda: None)
+    monkeypatch.setattr(retrieval, "start_backend", lambda: None)
     monkeypatch.setattr(retrieval, "_PATIENCE_SECONDS", 0.05)
     monkeypatch.setattr(Follower, "start", lambda _: None)
     replica, release = retrieval.Retrieval(import_sets(TWO)), threading.Event()

@@ -30,6 +30,7 @@ def _index(**options: Any) -> "IndexRun":
 
 
 def show_index(run: "IndexRun") -> None:
+    """Print what a `run` of indexing did."""
     say(f"Snapshot {run.snapshot}: {run.sets:,} sets, {run.screens:,} screens.")
     say(f"Embedded {run.embedded:,} and reused {run.reused:,}, reading folders as {run.layout}.")
     say_some("Rejected", [f"{file.uri}: {file.reason}" for file in run.rejected])

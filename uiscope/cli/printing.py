@@ -15,6 +15,7 @@ def printable(text: object) -> str:
 
 
 def say(text: str = "") -> None:
+    """Print one line of `text`, with control characters made harmless."""
     print(printable(text))
 
 
@@ -29,11 +30,13 @@ def say_some(heading: str, lines: Sequence[str]) -> None:
 
 
 def say_shortlisted(exact: bool) -> None:
+    """Unless the search was `exact`, say that it used a shortlist."""
     if not exact:
         say("These are the nearest of a shortlist. --exact searches the whole index.")
 
 
 def say_left_out(files: Sequence["Rejected"]) -> None:
+    """List the `files` of a query that are no screens."""
     say_some("Left out", [f"{file.uri}: {file.reason}" for file in files])
 
 

@@ -163,6 +163,7 @@ def list_facets(snapshot: Snapshot, q: _Words = "", where: Where = ()) -> Facets
 
 @question("show set", "Show one set, with its screens and its other versions.", route="/set")
 def show_set(snapshot: Snapshot, set: SetName) -> SetDetail:
+    """The card of `set`, with its screens' names and the cards of all its app's sets."""
     entry = snapshot.resolve(set)
     family = [other for other in snapshot.sets if other.id.app == entry.id.app]
     cards = _cards(snapshot, family, _COVERS)

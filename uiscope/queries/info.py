@@ -38,6 +38,7 @@ class Info:
 
 @question("info", "Show what an index holds.", route="/info")
 def info(snapshot: Snapshot) -> Info:
+    """What `snapshot` holds, from its manifest alone."""
     manifest, sets = snapshot.manifest, snapshot.sets
     digests = dict.fromkeys(known_products()) | {name: it.digest for name, it in manifest.products.items()}
     counts = Counter(pair for entry in sets for pair in entry.products.items())

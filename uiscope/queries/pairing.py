@@ -80,6 +80,7 @@ def pair_last_namesakes(a: QueryScreens, b: QueryScreens, taken: Sequence[Pair])
 
 
 def unpaired(query: QueryScreens, pairs: Iterable[Pair], side: int) -> list[int]:
+    """The rows of `query` that are in none of `pairs`, whose first or second `side` it is."""
     return sorted(set(range(len(query.screens))).difference(pair[side] for pair in pairs))
 
 

@@ -29,6 +29,7 @@ class ScreenDetail:
 
 @question("show screen", "Show one screen's size and attention.", route="/screen")
 def show_screen(snapshot: Snapshot, set: SetName, screen: _Name) -> ScreenDetail:
+    """The stored figures of one `screen` of `set`."""
     from pydantic import TypeAdapter
 
     stored = _stored(snapshot, set, screen)

@@ -32,12 +32,14 @@ class Release:
 
 
 def previous_version(snapshot: Snapshot, entry: SetEntry) -> SetEntry | None:
+    """The set before `entry` of the same app and platform, if there is one."""
     position = snapshot.position[entry.id]
     before = snapshot.sets[position - 1]
     return before if position and before.id[:2] == entry.id[:2] else None
 
 
 def release(snapshot: Snapshot, previous: QueryScreens | None, new: QueryScreens) -> Release:
+    """The report on `new`: its changes from `previous`, and which of them do not fit that."""
     own = consistency(snapshot, new)
     changes = diff(snapshot, previous, new) if previous else None
     misfits, checked = _judged(snapshot, previous, new, changes) if previous and changes else (None, [])

@@ -48,6 +48,7 @@ class Access:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether `host`, a name or an address, can only be this machine."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -72,6 +72,7 @@ def build(args: Settings) -> serve.Application:
 
 
 def application(settings: Settings, hosts: Collection[str] | None) -> serve.Application:
+    """The deployments, bound. `hosts` is as in `Ingress`."""
     gpus = settings.gpu_share
     if gpus is None:
         gpus = _GPU_SHARE if ray.cluster_resources().get("GPU") else 0

@@ -47,6 +47,7 @@ class Problem:
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
+    """An error response with this `status` and `message`. A 401 and a 503 have `headers` of their own."""
     usual = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": str(limits.RETRY_SECONDS)}}
     return JSONResponse(vars(Problem(message)), status, usual.get(status, headers))
 

@@ -24,6 +24,7 @@ class Busy(Failure):
 
 
 def status_of(error: UiscopeError) -> int:
+    """The HTTP status for `error`."""
     if isinstance(error, InputError):
         return 404 if isinstance(error, NotFound) else 422
     return 503 if isinstance(error, Busy | StorageFault) else 500

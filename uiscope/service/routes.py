@@ -72,11 +72,11 @@ def build_router(backends: Backends) -> APIRouter:
 def _endpoint(
     backends: Backends, question: Question, file_fields: Mapping[Parameter, str], as_view: bool = False
 ) -> Callable[..., Awaitable[Response]]:
+    required = {it.name for it in question.parameters if it.required}  # Any other is left out if empty.
+
     async def endpoint(request: Request, query: BaseModel, **files: list[UploadFile]) -> Response:
-        given = query.model_dump(exclude_defaults=True)
-        given |= {
-            it.name: None for it in question.parameters if it.default is None and given.get(it.name) == ""
-        }
+        values = query.model_dump(exclude_defaults=True).items()
+        given = {name: value for name, value in values if value != "" or name in required}
         uploads = {parameter: files[field] for parameter, field in file_fields.items() if files[field]}
         given |= await _embed(backends, request, question, given, uploads)
         backend = backends.encoder if question.needs_text_model else backends.retrieval

@@ -46,6 +46,7 @@ class Session:
 
 
 def build_web(backends: Backends, access: Access) -> FastAPI:
+    """The ASGI application, which admits requests by `access` and answers them from `backends`."""
     app = FastAPIOffline(
         title="uiscope",
         version=version("uiscope"),
