@@ -22,12 +22,11 @@ import numpy as np
 import torch
 from generated import generate
 from gpu_peer import BATCH, Screens, loop
-from gpu_weights import RECIPE, random_backbones, random_tower
+from gpu_weights import RECIPE, random_backbones, random_encoder, random_tower
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from uiscope.catalogue.listing import open_catalogue, visible_files
-from uiscope.encoding.images import ImageEncoder
 from uiscope.fanout import on_threads, usable_cores
 from uiscope.ids import SetId
 from uiscope.index.lookup import ProductLookup
@@ -129,7 +128,7 @@ def ours(kinds: list[str], augment: str, files: list[Path]) -> float:
 @contextmanager
 def preloaded():
     """A context in which the pipeline finds its models loaded."""
-    encoder, predictor = ImageEncoder(RECIPE, "cuda", tower=random_tower()), saliency.load(SALIENCY, "cuda")
+    encoder, predictor = random_encoder("cuda"), saliency.load(SALIENCY, "cuda")
     with (
         patch.object(EmbeddingProduct, "load", return_value=encoder.embed),
         patch.object(AttentionProduct, "load", return_value=predictor),

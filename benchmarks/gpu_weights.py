@@ -10,7 +10,10 @@ import timm
 import torch
 from torch import nn
 
+from uiscope.encoding.images import ImageEncoder
 from uiscope.encoding.recipe import Preprocessing, Recipe
+from uiscope.encoding.wrappers import PixelTower
+from uiscope.runtime.runners import NetworkSpec
 from uiscope.saliency.networks import base, readout
 
 PREPROCESSING = Preprocessing(224, 224, (0.5,) * 3, (0.5,) * 3, "bicubic", "squash", paged=True)
@@ -36,3 +39,12 @@ def random_backbones():
     for module in base, readout:
         stack.enter_context(patch.object(module, "pretrained", backbone))
     return stack
+
+
+def random_encoder(device: str) -> ImageEncoder:
+    """`RECIPE`'s encoder around `random_tower`, which needs neither open_clip nor a download."""
+    settings = RECIPE.preprocessing
+    tower, shape = PixelTower(random_tower(), settings), (settings.height, settings.width, 3)
+    network = NetworkSpec("random tower", lambda: tower, shape, "uint8")
+    with patch("uiscope.encoding.images._network", return_value=network):
+        return ImageEncoder(RECIPE, device)

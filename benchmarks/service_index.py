@@ -25,8 +25,9 @@ def add_generated(index: Path, sets: int, seed: int = 0) -> list[str]:
     snapshot = Snapshot.open(index)
     store, base = snapshot.store, snapshot.manifest
     product, embedding_of = EmbeddingProduct(base.recipe), _unprojection(base.recipe)
-    new = []
-    for number, (name, vectors) in enumerate(generate(sets, base.recipe.vector_dim, seed)):
+    new, projection = [], base.recipe.projection
+    dim = projection.matrix.shape[1] if projection else base.recipe.dim
+    for number, (name, vectors) in enumerate(generate(sets, dim, seed)):
         hashes = [hashlib.sha256(vector).hexdigest() for vector in vectors]
         refs = write_rows(store, product, dict(zip(hashes, embedding_of(vectors), strict=True)))
         screens = [

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from uiscope.encoding.preprocess import shrink
-from uiscope.encoding.recipe import Preprocessing, Projection, Recipe
+from uiscope.encoding.projection import Projection
+from uiscope.encoding.recipe import Preprocessing, Recipe
 from uiscope.encoding.vectors import unit
 from uiscope.errors import Failure, InputError
 
@@ -56,7 +57,7 @@ def test_projecting_centres_multiplies_and_normalises():
     embeddings = unit(np.random.default_rng(2).normal(size=(6, 8)))
     vectors = RECIPE.project(embeddings)
     expected = (embeddings - RECIPE.projection.mean.astype(float)) @ RECIPE.projection.matrix.astype(float)
-    assert (vectors.dtype, vectors.shape) == (np.float32, (6, RECIPE.vector_dim))
+    assert (vectors.dtype, vectors.shape) == (np.float32, (6, RECIPE.projection.matrix.shape[1]))
     np.testing.assert_allclose(vectors, expected / np.linalg.norm(expected, axis=1, keepdims=True), atol=1e-6)
     assert RECIPE.project(embeddings[:0]).shape == (0, 5)
 

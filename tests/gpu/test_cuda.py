@@ -102,7 +102,7 @@ def test_embeddings_match_float32_and_ignore_batch_mates(screens, stand_ins, rea
     recipe = downloaded(weights.resolve) if real else stand_ins.RECIPE
 
     def embedder(device):
-        encoder = ImageEncoder(recipe, device, tower=None if real else stand_ins.random_tower())
+        encoder = ImageEncoder(recipe, device) if real else stand_ins.random_encoder(device)
         return lambda some: encoder.embed([shrink(screen, recipe, "ios", device) for screen in some])
 
     embed = embedder("cuda")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from uiscope import Index, InputError
-from uiscope.encoding.recipe import Projection
+from uiscope.encoding.projection import Projection
 from uiscope.encoding.vectors import unit
 from uiscope.queries.screens import Term, search_screens
 

@@ -31,22 +31,13 @@ _INSENSITIVE_WEIGHTS = {"d0a51069d2fa6c95b371b3bffd2a2c765c1815004798ee99f075290
 
 
 class ImageEncoder:
-    """A recipe's image tower on `device` ("cpu", "cuda", or None for the best), with `threads` CPU cores.
+    """A recipe's image tower on `device` ("cpu", "cuda", or None for the best), with `threads` CPU cores."""
 
-    `tower` is that tower if the caller has loaded it already, as from timm where there is no open_clip.
-    """
-
-    def __init__(
-        self,
-        recipe: Recipe,
-        device: str | None = None,
-        threads: int | None = None,
-        tower: nn.Module | None = None,
-    ) -> None:
+    def __init__(self, recipe: Recipe, device: str | None = None, threads: int | None = None) -> None:
         self.recipe = recipe
         self.device = choose_device(device)
         _, self._preprocessing = recipe.require_model()
-        self._run = runners.load(_network(recipe, tower), self.device, threads)
+        self._run = runners.load(_network(recipe), self.device, threads)
 
     def embed(self, screens: Sequence[ScreenViews]) -> Vectors:
         """(len(screens), dim) unit embeddings. That of a screen with several pages is their mean."""
@@ -71,17 +62,14 @@ class ImageEncoder:
         return [view if view.shape[:2] == size else resize(view, self._preprocessing) for view in views]
 
 
-def _network(recipe: Recipe, tower: nn.Module | None) -> runners.NetworkSpec:
+def _network(recipe: Recipe) -> runners.NetworkSpec:
     _, preprocessing = recipe.require_model()
-    architecture = checkpoint_of(recipe).config["model_cfg"]["vision_cfg"] if tower is None else {}
+    architecture = checkpoint_of(recipe).config["model_cfg"]["vision_cfg"]
     tokens = preprocessing.height * preprocessing.width // (architecture.get("patch_size") or 16) ** 2
 
     def build() -> nn.Module:
-        from uiscope.encoding.wrappers import PixelTower
-
-        if tower is not None:
-            return PixelTower(tower, preprocessing)
         from uiscope.encoding.towers import load_image_tower
+        from uiscope.encoding.wrappers import PixelTower
 
         return PixelTower(load_image_tower(recipe), preprocessing)
 

@@ -10,8 +10,6 @@ from uiscope.encoding.vectors import Vectors, unit
 from uiscope.errors import Failure, InputError
 from uiscope.runtime.cache import digest_of
 
-__all__ = ["AUGMENTATIONS", "RECIPES", "Preprocessing", "Preset", "Projection", "Recipe"]
-
 AUGMENTATIONS = ("none", "crop", "square", "mockup", "mockup-square")
 # Raise this when `preprocess.shrink` gives other pixels for the same recipe.
 PREPROCESSING_VERSION = 1
@@ -71,10 +69,6 @@ class Recipe:
         return cls("imported", dim)
 
     @property
-    def vector_dim(self) -> int:
-        return self.projection.matrix.shape[1] if self.projection else self.dim
-
-    @property
     def uses_frames(self) -> bool:
         """Whether a screen's embedding depends on its platform."""
         return self.augment in ("mockup", "mockup-square")
@@ -92,7 +86,7 @@ class Recipe:
         return replace(self, projection=None).digest
 
     def project(self, embeddings: Vectors) -> Vectors:
-        """(n, dim) unit embeddings to (n, vector_dim) unit vectors."""
+        """(n, dim) unit embeddings to (n, vector dim) unit vectors."""
         return self.projection.apply(embeddings) if self.projection else unit(embeddings)
 
     def require_model(self) -> tuple[str, Preprocessing]:

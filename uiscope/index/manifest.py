@@ -9,7 +9,8 @@ from typing import Any
 
 from safetensors import SafetensorError
 
-from uiscope.encoding.recipe import Projection, Recipe
+from uiscope.encoding.projection import Projection
+from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure, InputError
 from uiscope.ids import SetId
 from uiscope.index.parts import Damaged, in_threads
