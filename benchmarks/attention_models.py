@@ -128,7 +128,7 @@ def score(model: str, work: Path, titles: list[str]) -> Results:
             results[title] = scored(stimuli, list(baseline.leave_one_out(positions)))
         return results
     spec = models.resolve(model)
-    predictor, fitted = models.load(spec, threads=1), spec.trained_on
+    predictor, fitted = models.load(spec, threads=1), set(spec.trained_on)
     for title in titles:
         unseen = tuple(stimulus for stimulus in members(work, title) if stimulus.sha256 not in fitted)
         results[title] = scored(unseen, predictor.predict([models.shrink(s.pixels(), spec) for s in unseen]))

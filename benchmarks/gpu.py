@@ -80,7 +80,7 @@ def write_copies(files: list[Path], count: int, folder: Path) -> list[Path]:
 
 def products(kinds: list[str], augment: str = RECIPE.augment) -> dict:
     recipe = replace(RECIPE, augment=augment)
-    made = EmbeddingProduct(recipe), ThumbnailProduct(recipe), AttentionProduct(recipe, SALIENCY.to_json())
+    made = EmbeddingProduct(recipe), ThumbnailProduct(recipe), AttentionProduct(recipe, vars(SALIENCY))
     return {product.name: product for product in made if product.name in kinds}
 
 

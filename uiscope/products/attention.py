@@ -36,12 +36,12 @@ class AttentionProduct(Product[AttentionMap]):
     def prepare(self, picture: "Picture", platform: str, device: str | None) -> "Pixels":
         from uiscope.saliency.models import ModelSpec, shrink
 
-        return shrink(picture.pixels, ModelSpec.from_json(self.settings))
+        return shrink(picture.pixels, ModelSpec(**self.settings))
 
     def load(self, device: str | None, threads: int | None) -> "Predictor":
         from uiscope.saliency.models import ModelSpec, load
 
-        return load(ModelSpec.from_json(self.settings), device, threads)
+        return load(ModelSpec(**self.settings), device, threads)
 
     def run(self, batch: Sequence["Pixels"], model: "Predictor") -> list[AttentionMap]:
         from uiscope.saliency.summary import pack, summarize
@@ -53,7 +53,7 @@ class AttentionProduct(Product[AttentionMap]):
         from uiscope.saliency.models import resolve
 
         own = (stored["checkpoint"] or stored["name"]) if stored else "default"
-        return resolve(asked or own).to_json()
+        return asdict(resolve(asked or own))
 
     @cached_property
     def digest(self) -> str:

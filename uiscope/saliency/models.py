@@ -5,8 +5,8 @@ spec = resolve("default")
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -46,22 +46,9 @@ class ModelSpec:
         return Path(self.checkpoint) if self.checkpoint else SHIPPED_DEFAULT
 
     @property
-    def trained_on(self) -> frozenset[str]:
-        """SHA-256 digests of the image files that any stage of training fitted."""
-        return frozenset(read_card(self.weights).trained_on if self.weights else ())
-
-    @property
-    def trained_fingerprints(self) -> frozenset[str]:
-        """The same images by `uiscope.gaze.fingerprint`, which survives resizing."""
-        return frozenset(read_card(self.weights).trained_on.values() if self.weights else ())
-
-    def to_json(self) -> dict[str, str | None]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, fields: Mapping[str, str]) -> "ModelSpec":
-        """The spec whose `to_json` gave `fields`."""
-        return cls(**fields)
+    def trained_on(self) -> dict[str, str]:
+        """The images that training fitted: by each file's SHA-256, a fingerprint that survives resizing."""
+        return read_card(self.weights).trained_on if self.weights else {}
 
 
 class Predictor(Protocol):

@@ -117,7 +117,7 @@ def plan_evaluation(dataset: Dataset, specs: Sequence[ModelSpec]) -> EvaluationP
 
 def _seen_by(spec: ModelSpec, stimuli: Sequence[Stimulus]) -> list[str]:
     files = spec.trained_on
-    copies = resembles_any((stimulus.fingerprint for stimulus in stimuli), spec.trained_fingerprints)
+    copies = resembles_any((stimulus.fingerprint for stimulus in stimuli), files.values())
     return [each.name for each, copy in zip(stimuli, copies, strict=True) if copy or each.sha256 in files]
 
 

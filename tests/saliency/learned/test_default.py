@@ -56,7 +56,7 @@ def test_the_head_is_small_and_fitted_on_licensed_data_alone():
         ("ueyes-sample", "priors", 26),
     ]
     spec = models.resolve("default")
-    assert len(spec.trained_on) == len(spec.trained_fingerprints) == 586
+    assert len(spec.trained_on) == len(set(spec.trained_on.values())) == 586
 
 
 @pytest.mark.parametrize("shape", [(900, 420), (420, 900), (800, 600), (600, 800), (2600, 420)])

@@ -16,7 +16,7 @@ from uiscope.saliency.card import SHIPPED_DEFAULT, ModelCard, read_card
 def test_a_spec_survives_json_and_pickle():
     for name in ("default", "gbvs", str(SHIPPED_DEFAULT)):
         spec = models.resolve(name)
-        assert models.ModelSpec.from_json(json.loads(json.dumps(spec.to_json()))) == spec
+        assert models.ModelSpec(**json.loads(json.dumps(vars(spec)))) == spec
         assert pickle.loads(pickle.dumps(spec)) == spec
 
 

@@ -90,7 +90,7 @@ def test_fine_tuning_default_learns_and_remembers_every_image(cli, disc_study, t
     assert (len(result["trained_on"]), len(result["held_out"])) == (4, 1)
     assert result["epochs"][-1]["held_out_loss"] < result["epochs"][0]["held_out_loss"] - 1
     fitted = {s.sha256 for s in dataset.load(disc_study).stimuli if s.name in result["trained_on"]}
-    assert models.resolve(str(out)).trained_on == models.resolve("default").trained_on | fitted
+    assert set(models.resolve(str(out)).trained_on) == set(models.resolve("default").trained_on) | fitted
     assert list(out.parent.iterdir()) == [out]
     assert out.stat().st_size < 5e6
 

@@ -1,7 +1,6 @@
 """A study's images and gaze, at the sizes that a network trains on."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from uiscope.fanout import on_threads
 from uiscope.gaze import truth
 from uiscope.gaze.dataset import Stimulus
 from uiscope.saliency.framing import Canvases, as_density, compact_shape, shrink_to_cover, stretch
@@ -29,8 +29,7 @@ class Example:
 
 def read_examples(stimuli: Sequence[Stimulus], canvases: Canvases) -> list[Example]:
     """Each of `stimuli` at its input shape among `canvases`."""
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        return list(pool.map(partial(_example, canvases=canvases), stimuli))
+    return list(on_threads(partial(_example, canvases=canvases), stimuli, torch.get_num_threads()))
 
 
 def _example(stimulus: Stimulus, canvases: Canvases) -> Example:

@@ -44,11 +44,12 @@ def train(plan: TrainingPlan) -> Iterator[Epoch | TrainingResult]:
 
     torch.manual_seed(plan.seed)
     network = load_network(start.checkpoint) if start.checkpoint else untrained(start.card)
-    trainer = Trainer(network, plan, plan.rate or _usual_rate(plan, start), device)
+    architecture = ARCHITECTURES[start.card.architecture]
+    slowing = _FINE_TUNING_RATE if start.checkpoint and plan.fit != "priors" else 1
+    trainer = Trainer(network, plan, plan.rate or architecture.rate * slowing, device)
     if history:
         trainer.restore(load_file(saved))
-    canvases = ARCHITECTURES[start.card.architecture].canvases
-    examples, held_out = read_examples(images.train, canvases), read_examples(images.held_out, canvases)
+    examples, held_out = (read_examples(it, architecture.canvases) for it in (images.train, images.held_out))
     for epoch in range(resumed_after, plan.epochs):
         loss = trainer.train(examples, epoch)
         history.append(Epoch(epoch + 1, loss, trainer.loss(held_out) if held_out else None))
@@ -72,11 +73,6 @@ def train(plan: TrainingPlan) -> Iterator[Epoch | TrainingResult]:
         resumed_after=resumed_after,
         epochs=history,
     )
-
-
-def _usual_rate(plan: TrainingPlan, start: StartingPoint) -> float:
-    rate = ARCHITECTURES[start.card.architecture].rate
-    return rate * _FINE_TUNING_RATE if start.checkpoint and plan.fit != "priors" else rate
 
 
 def _identity(plan: TrainingPlan, start: StartingPoint, images: Split) -> str:
