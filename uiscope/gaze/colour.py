@@ -72,20 +72,12 @@ class TopColours:
     most_fixated: list[Colour]
 
 
-@dataclass(frozen=True)
-class Appearance:
-    """How brightness and colour relate to gaze."""
-
-    brightness: Brightness
-    colours: TopColours
-
-
 def luma(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
     """Rec. 709 luma, from 0 to 1, of (..., 3) sRGB `pixels`."""
     return pixels @ _REC_709
 
 
-def analyse_appearance(stimuli: Sequence[Stimulus]) -> Appearance:
+def analyse_appearance(stimuli: Sequence[Stimulus]) -> tuple[Brightness, TopColours]:
     """Measure `stimuli` that have fixations. The same images always give the same unfixated pixels."""
     fixated, unfixated = [], []
     shown_sums, fixated_sums = np.zeros((2, 4, _COLOURS))
@@ -99,7 +91,7 @@ def analyse_appearance(stimuli: Sequence[Stimulus]) -> Appearance:
         unfixated.append(luma(pixels[draw]))
         shown_sums += sums * (len(hits) / len(pixels))
         fixated_sums += _colour_sums(pixels[hits])
-    return Appearance(_brightness(fixated, unfixated), _top_colours(shown_sums, fixated_sums))
+    return _brightness(fixated, unfixated), _top_colours(shown_sums, fixated_sums)
 
 
 def _shown(stimulus: Stimulus) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:

@@ -1,6 +1,6 @@
 """Table 1 of Park et al. (2023): zero-shot categories of single screens, by prompts and augmentation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -119,7 +119,11 @@ def study_classification(
     data = [sample.describe() for sample in samples]
     notes = _notes(samples, labels)
     findings = ClassificationStudy(data, seed, labels, chance_top1, chance_top5, table, gains, notes)
-    return StudyResult(findings, {"summary": table_of(table), "sets": _by_set(first, hits)})
+    by_set = pa.concat_tables(
+        first.scores_table({"prompts": prompts, "augment": augment}, (f"top{top}" for top in TOPS), rates)
+        for (prompts, augment), rates in hits.items()
+    )
+    return StudyResult(findings, {"summary": table_of(table), "sets": by_set})
 
 
 def _hit_rates(screens: _Screens, prompts: str) -> NDArray[np.float64]:
@@ -127,18 +131,6 @@ def _hit_rates(screens: _Screens, prompts: str) -> NDArray[np.float64]:
     scores = label_scores(screens.recipe, screens.embeddings.vectors, screens.labels, PROMPTS[prompts])
     offsets, labels = screens.embeddings.offsets, screens.labels
     return np.stack([measures.zero_shot(scores, offsets, labels, screens.categories, k) for k in TOPS])
-
-
-def _by_set(sample: Sample, hits: Mapping[Setting, NDArray[np.float64]]) -> pa.Table:
-    count = len(sample.ids)
-    return pa.concat_tables(
-        pa.table(
-            {"prompts": [prompts] * count, "augment": [augment] * count}
-            | sample.columns()
-            | {f"top{top}": pa.array(row, mask=np.isnan(row)) for top, row in zip(TOPS, rates, strict=True)}
-        )
-        for (prompts, augment), rates in hits.items()
-    )
 
 
 def _notes(samples: Sequence[Sample], labels: Sequence[str]) -> list[str]:

@@ -52,17 +52,16 @@ def analyse(dataset: Dataset, box_file: Path | None = None) -> Analysis:
     stimuli = analysed_stimuli(dataset)
     fixations = Fixations.joined([stimulus.fixations for stimulus in stimuli])
     boxes = read_boxes(box_file, stimuli) if box_file else None
-    appearance = elements = content = None
+    brightness, colours = analyse_appearance(stimuli) if len(fixations) else (None, None)
+    elements = content = None
     missing: dict[str, str] = {}
     of_boxes = ("elements", "size", *CONTENT)
     if not len(fixations):
         needs_fixations = ("quadrant tests", "brightness", "colours", *of_boxes)
         missing = dict.fromkeys(needs_fixations, "Needs fixations, and this data set has only density maps.")
     elif boxes is None:
-        appearance = analyse_appearance(stimuli)
         missing = dict.fromkeys(of_boxes, "Needs the elements' boxes: give a CSV or COCO file with --boxes.")
     else:
-        appearance = analyse_appearance(stimuli)
         boxed = [stimulus for stimulus in stimuli if stimulus.name in boxes.by_image]
         elements, content = analyse_elements(boxed, boxes), analyse_content(boxed, boxes)
         for kind, types in CONTENT.items():
@@ -72,7 +71,6 @@ def analyse(dataset: Dataset, box_file: Path | None = None) -> Analysis:
             missing["durations"] = "Needs the fixations' durations, which this data set lacks."
 
     location = analyse_location(stimuli)
-    brightness = appearance.brightness if appearance else None
     tested = _of_location(location, dataset.degrees_assumed) + _of_content(brightness, elements, content)
     findings = {finding.bias: finding for finding in tested}
     return Analysis(
@@ -88,7 +86,7 @@ def analyse(dataset: Dataset, box_file: Path | None = None) -> Analysis:
         missing=missing,
         location=location,
         brightness=brightness,
-        colours=appearance.colours if appearance else None,
+        colours=colours,
         elements=elements,
         content=content,
     )

@@ -180,9 +180,8 @@ def _tests(metric: str, labels: Sequence[str], scores: Mapping[str, Mapping[str,
 
     def as_proportions(among: Sequence[str]) -> ChiSquare | None:
         means = [float(values[label].mean()) for label in among]
-        return (
-            statistics.equal_proportions(means, len(values[among[0]])) if metric in _PAPER_METRICS else None
-        )
+        images = len(values[among[0]])
+        return statistics.equal_proportions(means, images) if metric in _PAPER_METRICS else None
 
     names = list(combinations(labels, 2))
     differences = [effect(values[a] - values[b]) for a, b in names]

@@ -1,7 +1,7 @@
 """Table 2 of Park et al. (2023): people's ratings of search results, read back against the sheet's key."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -27,6 +27,9 @@ SCALE = ("not at all", "slightly", "moderately", "very", "almost the same")
 
 _KEY_COLUMNS = ["pair", "query", "index"]
 _AGREEMENT_OF_A_COPY = 10  # pairs with all three scores alike, and none that differs
+
+_Ratings = dict[tuple[str, str], NDArray[np.float64]]
+"""The three scores, by rater and pair."""
 
 
 @dataclass(frozen=True)
@@ -71,15 +74,6 @@ class RatingsStudy:
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class _Rating:
-    """One rater's three scores for one pair."""
-
-    rater: str
-    pair: str
-    scores: NDArray[np.float64]
-
-
 def study_ratings(key_file: Path, files: Sequence[Path]) -> StudyResult[RatingsStudy]:
     """Score the raters' `files` by `key_file`. A pair that several indexes found counts for each of them."""
     key = _read_key(key_file)
@@ -89,22 +83,20 @@ def study_ratings(key_file: Path, files: Sequence[Path]) -> StudyResult[RatingsS
     ratings = _read_ratings(files, set(finders), key_file)
     rows = pa.Table.from_pylist(
         [
-            found
-            | {"rater": each.rater, "score": each.scores.mean()}
-            | dict(zip(CRITERIA, each.scores, strict=True))
-            for each in ratings
-            for found in finders[each.pair]
+            found | {"rater": rater, "score": scores.mean()} | dict(zip(CRITERIA, scores, strict=True))
+            for (rater, pair), scores in ratings.items()
+            for found in finders[pair]
         ]
     )
     indexes = list(dict.fromkeys(row["index"] for row in key))
     owner = np.array(rows["index"].to_pylist())
     by_index = {index: rows.filter(owner == index) for index in indexes if index in owner}
     table = [_score(index, own) for index, own in by_index.items()]
-    rated = len({each.pair for each in ratings})
+    rated = len({pair for _, pair in ratings})
     notes = [f"No result of {index} has been rated." for index in indexes if index not in by_index]
     if rated < len(finders):
         notes.append(f"Pairs that nobody has rated, which are left out: {len(finders) - rated:,}.")
-    raters = sorted({each.rater for each in ratings})
+    raters = sorted({rater for rater, _ in ratings})
     findings = RatingsStudy(raters, len(finders), rated, table, _compare(by_index), notes)
     return StudyResult(findings, {"summary": table_of(table), "scores": rows})
 
@@ -119,9 +111,9 @@ def _read_key(file: Path) -> list[dict[str, str]]:
         raise InputError(f"{file} is not the key that `uiscope study ratings sheet` wrote.") from error
 
 
-def _read_ratings(files: Sequence[Path], pairs: set[str], key_file: Path) -> list[_Rating]:
+def _read_ratings(files: Sequence[Path], pairs: set[str], key_file: Path) -> _Ratings:
     """Each file is one rater's, unless it has a `rater` column. Rows with no score are not rated yet."""
-    ratings: dict[tuple[str, str], _Rating] = {}
+    ratings: _Ratings = {}
     spellings: dict[str, str] = {}
     for file in files:
         table = read_table(file, ["pair", *CRITERIA])
@@ -143,18 +135,18 @@ def _read_ratings(files: Sequence[Path], pairs: set[str], key_file: Path) -> lis
                 raise table.error(row, "rater is empty")
             if (rater, pair) in ratings:
                 raise table.error(row, f"{rater} has rated {pair} already")
-            ratings[rater, pair] = _Rating(rater, pair, scores[row])
+            ratings[rater, pair] = scores[row]
     if not ratings:
         raise InputError(f"There are no ratings yet in {', '.join(map(str, files))}.")
-    _refuse_copies(ratings.values(), named=set(spellings.values()))
-    return [ratings[each] for each in sorted(ratings)]
+    _refuse_copies(ratings, named=set(spellings.values()))
+    return {each: ratings[each] for each in sorted(ratings)}
 
 
-def _refuse_copies(ratings: Iterable[_Rating], named: set[str]) -> None:
+def _refuse_copies(ratings: _Ratings, named: set[str]) -> None:
     """A file's name is no proof of another rater: it may be a copy, or the same work saved half done."""
     by_rater: dict[str, dict[str, list[float]]] = {}
-    for each in ratings:
-        by_rater.setdefault(each.rater, {})[each.pair] = each.scores.tolist()
+    for (rater, pair), scores in ratings.items():
+        by_rater.setdefault(rater, {})[pair] = scores.tolist()
     for (a, of_a), (b, of_b) in combinations(by_rater.items(), 2):
         shared = of_a.keys() & of_b.keys()
         agree = len(shared) >= _AGREEMENT_OF_A_COPY and all(of_a[pair] == of_b[pair] for pair in shared)

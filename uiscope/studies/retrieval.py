@@ -86,11 +86,7 @@ def study_retrieval(
         for a, b in compared
     ]
     by_set = pa.concat_tables(
-        pa.table(
-            {"index": [index] * len(first.ids), "method": [method] * len(first.ids)}
-            | first.columns()
-            | {name: pa.array(row, mask=np.isnan(row)) for name, row in zip(MEASURES, rows, strict=True)}
-        )
+        first.scores_table({"index": index, "method": method}, MEASURES, rows)
         for (index, method), rows in scores.items()
     )
     data = [sample.describe() for sample in samples]

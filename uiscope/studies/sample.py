@@ -1,7 +1,7 @@
 """The sets that a study looks at, and what every study hands back."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -79,6 +79,11 @@ class Sample:
         """The start of a table with a row for each set."""
         names, categories = list(map(str, self.ids)), pa.array(self.categories, pa.string())
         return {"set": names, "app": self.apps, "category": categories, "screens": self.sizes}
+
+    def scores_table(self, setting: dict[str, str], names: Iterable[str], scores: NDArray[Any]) -> pa.Table:
+        """A row for each set: the `setting`, then its (names, sets) `scores`, in which NaN is null."""
+        columns = {name: pa.array(row, mask=np.isnan(row)) for name, row in zip(names, scores, strict=True)}
+        return pa.table({key: [it] * len(self.ids) for key, it in setting.items()} | self.columns() | columns)
 
     def describe(self) -> Provenance:
         recipe = self.snapshot.recipe

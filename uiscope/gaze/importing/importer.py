@@ -1,10 +1,10 @@
 """Import a study: map its fixations onto its images, count what is lost, and store the rest."""
 
-import hashlib
 import math
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from uiscope.gaze.importing.files import NameLookup, images_in
 from uiscope.gaze.importing.layouts import find_source
 from uiscope.gaze.importing.source import RawStudy, Skipped, Units, Viewing
 from uiscope.imaging.decode import BadImage, decode_file
+from uiscope.runtime.downloads import file_sha256
 from uiscope.tables import usual_spellings
 
 # The set-up of Leiva et al. (2020), which stands in where a study's own is not given.
@@ -243,9 +244,7 @@ class _Import:
 
     def _store(self, path: Path, kind: str) -> Path:
         """Copy a file under its SHA-256, so that no name from a source becomes a path."""
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        stored = self._folder / kind / (digest + path.suffix.lower())
+        stored = self._folder / kind / (file_sha256(path, verify=True) + path.suffix.lower())
         stored.parent.mkdir(exist_ok=True)
         return shutil.copyfile(path, stored)
 
@@ -267,9 +266,7 @@ def _has_density(map_file: Path) -> bool:
 
 
 def _positive(cell: str, what: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < (value := float(cell.replace(",", "."))) < math.inf:
             return value
-    except ValueError:
-        pass
     raise InputError(f'The {what} is "{cell}", not a number above 0.')
