@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from uiscope.encoding.recipe import Recipe
 from uiscope.errors import Failure, InputError
+from uiscope.fanout import Result
 from uiscope.ids import SetId
 from uiscope.index.condemned import lost_since
 from uiscope.index.manifest import (
@@ -29,7 +30,6 @@ from uiscope.storage.store import Missing, StorageFault, Store
 _ATTEMPTS = 30
 _RESTARTS = 12
 _Base = TypeVar("_Base", bound=Manifest | None)
-_Result = TypeVar("_Result")
 _PROBE = "probes/create-only"
 _HARMLESS = re.compile(rf"{_PROBE}|projections/[0-9a-f]{{16}}|(.*/)?\..*")
 """Besides parts, what may lie where a new index is made: a crashed first run's files, and hidden ones."""
@@ -92,8 +92,8 @@ def commit(
 
 
 def retry_on_conflict(
-    store: Store, first: _Base, attempt: Callable[[_Base | Manifest], _Result | None]
-) -> _Result:
+    store: Store, first: _Base, attempt: Callable[[_Base | Manifest], Result | None]
+) -> Result:
     """Call `attempt` on the manifest `first`, and again on the latest while another writer gets in its way.
 
     It tells of that by returning None, or by missing a file of a snapshot that is no longer the latest.

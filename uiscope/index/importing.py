@@ -49,14 +49,13 @@ class ImportRun:
 
 @dataclass(frozen=True)
 class _Rows:
-    """A checked batch of the file's rows."""
+    """A checked batch of the file's rows. A column of `metadata` that is not text is None."""
 
     sets: list[SetId]
     screens: list[str]
-    metadata: dict[str, list[str]]
+    metadata: dict[str, list[str] | None]
     embeddings: Vectors
     hashes: list[str]
-    not_text: list[str]
 
 
 @dataclass(frozen=True)
@@ -93,14 +92,13 @@ def import_vectors(file: Location, index: Location) -> ImportRun:
 
     product = EmbeddingProduct(recipe)
     changes = _write(source, store, product, base, changed) if changed else []
-    products = {product.name: ProductEntry(product.digest)}
-    manifest = commit(
-        store,
-        recipe,
-        "import",
-        lambda it: apply_changes(store, base, replace(it, products=products), changes),
-    )
-    if lost := [change.id for change in changes if manifest.sets.get(change.id) != change.after]:
+
+    def change(latest: Manifest) -> Manifest:
+        products = {product.name: ProductEntry(product.digest)}
+        return apply_changes(store, base, replace(latest, products=products), changes)
+
+    manifest = commit(store, recipe, "import", change)
+    if lost := [it.id for it in changes if manifest.sets.get(it.id) != it.after]:
         raise Failure(
             f"Another writer changed {lost[0]} first, so {len(lost)} sets were not imported. Run it again."
         )
@@ -120,13 +118,11 @@ def _write(
             return []
         table = pa.table({"key": hashes, product.name: matrix_column(rows.embeddings[chosen])})
         file = write_part(store, parts_folder(product), row_groups(table, product.rows_per_group))
-        return [
-            (
-                rows.sets[row],
-                StoredScreen(rows.screens[row], source, 0, "", hashes[at], {product.name: Ref(file, at)}),
-            )
+        screens = [
+            StoredScreen(rows.screens[row], source, 0, "", hashes[at], {product.name: Ref(file, at)})
             for at, row in enumerate(chosen)
         ]
+        return [(rows.sets[row], screen) for row, screen in zip(chosen, screens, strict=True)]
 
     digests = {product.name: product.digest}
     unfinished: dict[SetId, list[StoredScreen]] = defaultdict(list)
@@ -151,7 +147,7 @@ def _survey(source: str) -> tuple[dict[SetId, _Surveyed], Recipe, dict[str, str]
     dim = 0
     for rows in _read(source):
         dim = rows.embeddings.shape[1]
-        left_out |= dict.fromkeys(rows.not_text, "it holds lists, records or bytes")
+        left_out |= {name: "it holds lists, records or bytes" for name, it in rows.metadata.items() if not it}
         for row, (key, screen) in enumerate(zip(rows.sets, rows.screens, strict=True)):
             if screen in hashes[key]:
                 raise InputError(f'{source} has the screen "{screen}" of {key} more than once.')
@@ -159,7 +155,7 @@ def _survey(source: str) -> tuple[dict[SetId, _Surveyed], Recipe, dict[str, str]
                 raise InputError(f"{source}: the set {key} is over the limit of {MAX_SCREENS:,} screens.")
             hashes[key][screen] = rows.hashes[row]
             for column, cells in rows.metadata.items():
-                if cell := cells[row].strip():
+                if cells and (cell := cells[row].strip()):
                     values[column][key].setdefault(_fold(cell), cell)
     if not hashes:
         raise InputError(f"{source} has no rows.")
@@ -241,14 +237,12 @@ def _checked(source: str, columns: dict[str, pa.Array], first_row: int, dim: int
     embeddings = (given / norms[:, None]).astype(np.float32)
 
     others = {name: column for name, column in columns.items() if name not in _NOT_METADATA}
-    texts = {name: _texts_if_any(column) for name, column in others.items()}
     return _Rows(
         sets=list(map(_set_id, *ids.values())),
         screens=screens,
-        metadata={name: cells for name, cells in texts.items() if cells is not None},
+        metadata={name: _texts_if_any(column) for name, column in others.items()},
         embeddings=embeddings,
         hashes=[hashlib.sha256(embedding).hexdigest() for embedding in embeddings],
-        not_text=[name for name, cells in texts.items() if cells is None],
     )
 
 

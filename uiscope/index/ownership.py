@@ -12,6 +12,7 @@ from uiscope.products import known_products
 from uiscope.storage.store import Missing, Store
 
 _BOOKKEEPING = ("screens", "distances", "nearest", "rejects", "condemned")
+_OTHER_FOLDERS = ("manifests", "projections", "probes", "runs")
 _PART = re.compile(r"([^/]+)(/[0-9a-f]{16})?/[0-9a-f]{64}\.parquet")
 _TEMPORARY = re.compile(r"(([^/]+)(/[0-9a-f]{16})?/|runs/due/|reports/[^/]+/[^/]+/)?\.[0-9a-f]{16}\.tmp")
 
@@ -31,14 +32,7 @@ def is_part_name(key: str) -> bool:
 def is_temporary(key: str) -> bool:
     """Whether `key` is what a write to disk leaves if it is killed."""
     match = _TEMPORARY.fullmatch(key)
-    return match is not None and match[2] in (
-        None,
-        "manifests",
-        "projections",
-        "probes",
-        "runs",
-        *part_folders(),
-    )
+    return match is not None and match[2] in (None, *_OTHER_FOLDERS, *part_folders())
 
 
 def foreign_files(store: Store, keys: Iterable[str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +13,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from uiscope.errors import Failure
-from uiscope.fanout import on_threads
+from uiscope.fanout import Item, Result, on_threads
 from uiscope.storage.store import Store
 
 _READ_THREADS = 16
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Ref(NamedTuple):
@@ -117,17 +115,12 @@ def row_groups(table: pa.Table, size: int) -> list[pa.Table]:
     return [table.slice(start, size) for start in range(0, len(table), size)]
 
 
-def list_parts(store: Store, folder: str) -> list[str]:
-    """Finished parts, whether or not a manifest has them. For writers only: readers follow a manifest."""
-    return sorted(file.key for file in store.list(folder) if file.key.endswith(".parquet"))
-
-
-def in_threads(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+def in_threads(read: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` for work that waits on a store or lets go of the GIL, with few results in memory."""
     return on_threads(read, items, _READ_THREADS)
 
 
-def in_batches(sized: Iterable[tuple[_Item, int]], enough: int, most: int = 0) -> Iterator[list[_Item]]:
+def in_batches(sized: Iterable[tuple[Item, int]], enough: int, most: int = 0) -> Iterator[list[Item]]:
     """Runs of items, each given with its size. One ends at a size of `enough`, or at `most` items."""
     batch, total = [], 0
     for item, size in sized:

@@ -1,11 +1,10 @@
 """Read one committed state of an index. Everything loads on first use."""
 
 import shlex
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +84,7 @@ class Snapshot:
         return newest(entry for entry in self._by_app.get(wanted[0], ()) if entry.id[: len(wanted)] == wanted)
 
     def resolve(self, name: str) -> SetEntry:
+        """The one set that `find` gives for `name`, or an error that offers choices."""
         match self.find(name):
             case [entry]:
                 return entry
@@ -124,6 +124,7 @@ class Snapshot:
         return [names[row] for row in rows]
 
     def rows(self, entry: SetEntry) -> slice:
+        """Where this set's screens lie in `vectors` and `raw_embeddings`."""
         first = int(self.offsets[self.position[entry.id]])
         return slice(first, first + entry.screens)
 
@@ -185,19 +186,12 @@ class Snapshot:
         """What the search for nearest sets bounds distances with."""
         from uiscope.transport.search import SKETCH_VERSION
 
-        def write(folder: Path) -> None:
-            derived.write_sketch(folder, self.verified().vectors)
-
-        return self._mapped("sketches", [SKETCH_VERSION, *self._identity], write)
+        return self._from_vectors("sketches", [SKETCH_VERSION, *self._identity], derived.write_sketch)
 
     @cached_property
     def centroids(self) -> NDArray[np.float32]:
         """Each set's mean vector, with which that search shortlists sets."""
-        return self._mapped(
-            "centroids",
-            self._identity,
-            lambda folder: derived.write_centroids(folder, self.verified().vectors),
-        )["rows"]
+        return self._from_vectors("centroids", self._identity, derived.write_centroids)["rows"]
 
     @cached_property
     def raw_shortlist(self) -> Shortlist:
@@ -231,10 +225,7 @@ class Snapshot:
 
     @cached_property
     def _by_app(self) -> dict[str, list[SetEntry]]:
-        by_app = defaultdict(list)
-        for entry in self.sets:
-            by_app[entry.id.app].append(entry)
-        return dict(by_app)
+        return {app: list(sets) for app, sets in groupby(self.sets, lambda entry: entry.id.app)}
 
     @cached_property
     def _identity(self) -> list[str]:
@@ -242,6 +233,9 @@ class Snapshot:
 
     def _mapped(self, kind: str, key: object, write: Callable[[Path], None]) -> Arrays:
         return mapped_arrays(kind, key, write, verify=self._verify)
+
+    def _from_vectors(self, kind: str, key: object, write: Callable[[Path, PackedSets], None]) -> Arrays:
+        return self._mapped(kind, key, lambda folder: write(folder, self.verified().vectors))
 
     def _shortlist(self, kind: str, space: Callable[[], PackedSets]) -> Shortlist:
         key = [SHORTLIST_VERSION, *self._identity]

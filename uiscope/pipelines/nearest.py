@@ -25,15 +25,10 @@ _SLACK = 1e-5  # A pair solved the other way round may differ by this.
 Pairs = tuple[Indices, Indices]
 
 
-def is_current(snapshot: Snapshot, lists: Neighbours, apps: int) -> bool:
-    """Whether each of `lists` reaches its set's `apps` nearest other apps in `snapshot`."""
-    return not _stale(snapshot, lists, apps).any()
-
-
 def renew(snapshot: Snapshot, lists: Neighbours, apps: int, fan_out: Mapper) -> tuple[Neighbours, int]:
     """`lists`, each brought to reach its set's `apps` nearest other apps; and how many pairs were solved."""
     solved = 0
-    while (stale := _stale(snapshot, lists, apps)).any():
+    while (stale := stale_lists(snapshot, lists, apps)).any():
         guessed = _solve_guesses(snapshot, np.flatnonzero(stale), apps, fan_out)
         caps = np.where(stale, _reach(snapshot, guessed, apps) + _SLACK, lists.reach)
         left, right, distances = _solve_within(snapshot.vectors, stale, caps, fan_out)
@@ -49,8 +44,8 @@ def renew(snapshot: Snapshot, lists: Neighbours, apps: int, fan_out: Mapper) -> 
     return lists, solved
 
 
-def _stale(snapshot: Snapshot, lists: Neighbours, apps: int) -> NDArray[np.bool_]:
-    """New sets; or once there are none, since they often fill the gaps, those whose lists fall short."""
+def stale_lists(snapshot: Snapshot, lists: Neighbours, apps: int) -> NDArray[np.bool_]:
+    """(sets,) true where a list must be made. New sets come first, since they often fill the others' gaps."""
     new = np.isnan(lists.reach)
     return new if new.any() else _reach(snapshot, lists, apps) > lists.reach
 

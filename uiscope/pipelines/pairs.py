@@ -14,10 +14,9 @@ from uiscope.index.health import problem_of, problems_of
 from uiscope.index.manifest import Manifest, NearestEntry
 from uiscope.index.neighbours import Neighbours, write_neighbours
 from uiscope.index.ownership import foreign_files
-from uiscope.index.parts import list_parts
 from uiscope.index.snapshot import Snapshot
 from uiscope.pipelines.execution.tasks import mapper_for
-from uiscope.pipelines.nearest import is_current, renew
+from uiscope.pipelines.nearest import renew, stale_lists
 from uiscope.progress import progress_bar
 from uiscope.transport.blocks import Block, blocks_of, solve_block
 
@@ -52,7 +51,7 @@ def solve_pairs(
 def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> PairsRun:
     store, own = snapshot.store, snapshot.manifest.nearest
     lists = snapshot.neighbours if own and own.apps == apps and not problem_of(store, own.file) else None
-    if lists and is_current(snapshot, lists, apps):
+    if lists and not stale_lists(snapshot, lists, apps).any():
         return PairsRun(snapshot.number, len(lists.distances), 0, apps)
     with mapper_for(ray_address, holds_gil=False) as fan_out:
         lists, solved = renew(snapshot, lists or Neighbours.none(len(snapshot.sets)), apps, fan_out)
@@ -69,7 +68,8 @@ def _store_nearest(snapshot: Snapshot, apps: int, ray_address: str | None) -> Pa
 def _store_all(snapshot: Snapshot, ray_address: str | None) -> PairsRun:
     store, own = snapshot.store, snapshot.manifest.distances
     unusable = {*own, *read_condemned(store, snapshot.manifest)}
-    spare = [file for file in list_parts(store, distances_folder(snapshot.recipe)) if file not in unusable]
+    parts = sorted(file.key for file in store.list(distances_folder(snapshot.recipe)))  # Committed or not.
+    spare = [file for file in parts if file.endswith(".parquet") and file not in unusable]
     unusable = {*foreign_files(store, spare), *problems_of(store, [*own, *spare])}
     sound = [file for file in (*own, *spare) if file not in unusable]
     matrix, files = read_distances(store, sound, [entry.digest for entry in snapshot.sets])

@@ -99,10 +99,7 @@ def _outdated_files(store: Store, origins: dict[str, ReportOrigin]) -> dict[str,
         for file in store.list("reports")
         if REPORT_NAME.fullmatch(file.key)
     }
-    try:
-        checked = set(store.read(_CHECKED).decode(errors="replace").split())
-    except Missing:
-        checked = set()
+    checked = set(_read_if_any(store, _CHECKED).decode(errors="replace").split())
     unchecked = [file for file in hashes if hashes[file] not in checked]
     found = zip(unchecked, in_threads(if_outdated, unchecked), strict=True)
     outdated = {file.key: origin for file, origin in found if origin}
@@ -123,6 +120,7 @@ def _write_due(snapshot: Snapshot, origins: Iterable[ReportOrigin]) -> Refreshed
     store, written = snapshot.store, RefreshedReports()
     notes = [file for file in store.list(_DUE) if _NOTE_NAME.fullmatch(file.key)]
     by_note = {_note(it.set, digest): it for it in origins for digest in (it.digest, None)} if notes else {}
+    expiry = time.time() - KEEP_DAYS * 86_400
     for note in notes:
         if origin := by_note.get(note.key):
             files = _render(snapshot, origin)
@@ -134,7 +132,7 @@ def _write_due(snapshot: Snapshot, origins: Iterable[ReportOrigin]) -> Refreshed
             ]
             if not taken:
                 store.delete(note.key)
-        elif note.modified < time.time() - KEEP_DAYS * 86_400 and _is_note(store, note.key):
+        elif note.modified < expiry and _read_if_any(store, note.key) == _NOTE_TEXT:
             store.delete(note.key)  # Its set never came, or never came back.
     return written
 
@@ -155,11 +153,11 @@ def _write_notes(store: Store, keys: Iterable[str]) -> None:
     list(in_threads(lambda key: store.replace(key, _NOTE_TEXT), keys))
 
 
-def _is_note(store: Store, key: str) -> bool:
+def _read_if_any(store: Store, key: str) -> bytes:
     try:
-        return store.read(key) == _NOTE_TEXT
+        return store.read(key)
     except Missing:
-        return False
+        return b""
 
 
 def _note(name: str, digest: str | None) -> str:

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 from urllib.parse import quote, urlencode
 
+from uiscope.fanout import Item
 from uiscope.imaging.decode import decode
 from uiscope.imaging.thumbnail import preview
 from uiscope.index.snapshot import Snapshot
 from uiscope.products.thumbnail import Thumbnail
 from uiscope.queries.query_screens import QueryScreens
 from uiscope.reports.page import data_uri
-
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Medium:
     snapshot: Snapshot
     served: bool = False
 
-    def first(self, items: Sequence[_Item], most: int) -> Sequence[_Item]:
+    def first(self, items: Sequence[Item], most: int) -> Sequence[Item]:
         """Those of `items` to draw, where a report has room for `most`."""
         return items if self.served else items[:most]
 

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from uiscope.catalogue.listing import Files, ListedSet, Listing
 from uiscope.catalogue.packed import Packed
 from uiscope.errors import InputError
+from uiscope.fanout import Item
 from uiscope.ids import SetId
 from uiscope.imaging.decode import BadImage, check_size
 from uiscope.index.health import FileHealth
@@ -22,7 +22,6 @@ from uiscope.storage.store import Listed
 from uiscope.transport.sets import MAX_SCREENS
 
 _SCREENS_AT_ONCE = 16_384
-_Set = TypeVar("_Set")
 
 
 @dataclass
@@ -201,7 +200,7 @@ def finished_updates(
         yield under_way.pop(key)
 
 
-def batches_of_sets(sets: Iterable[tuple[_Set, int]]) -> Iterator[list[_Set]]:
+def batches_of_sets(sets: Iterable[tuple[Item, int]]) -> Iterator[list[Item]]:
     """`sets`, each given with its number of screens, in as many as may be in memory together."""
     return in_batches(sets, _SCREENS_AT_ONCE, SETS_PER_FILE)
 
