@@ -51,9 +51,7 @@ class Table:
         return len(self.lines)
 
     def rows(self) -> list[dict[str, str]]:
-        return [
-            dict(zip(self.columns, cells, strict=True)) for cells in zip(*self.columns.values(), strict=True)
-        ]
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
 
     def numbers(self, column: str, blanks: bool = False) -> NDArray[np.float64]:
         """A column as finite floats, with a decimal point or comma. If `blanks`, empty cells are NaN."""
@@ -128,9 +126,8 @@ def read_table(
         if (size := path.stat().st_size) > MAX_TABLE_BYTES:
             raise InputError(f"{path}: {size:,} bytes is over the limit of {MAX_TABLE_BYTES:,}. Split it.")
         with path.open("rb") as file:
-            return _read(
-                file if file.seekable() else io.BytesIO(file.read()), str(path), required, others, keep
-            )
+            seekable = file if file.seekable() else io.BytesIO(file.read())
+            return _read(seekable, str(path), required, others, keep)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 

@@ -35,9 +35,7 @@ def read_sheets(file: BinaryIO, source: str) -> dict[str, list[list[str]]]:
     """The trimmed cells of each visible sheet, from A1."""
     try:
         with CalamineWorkbook.from_filelike(file) as book:
-            names = [
-                sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
-            ]
+            names = [it.name for it in book.sheets_metadata if it.visible == SheetVisibleEnum.Visible]
             return {name: _rows(book, name) for name in names}
     except CalamineError as error:
         raise InputError(

@@ -130,9 +130,7 @@ def list_again(source: Source, earlier: Listing, sets: Iterable[SetId], skip_uri
         or len(roots) > max(pages, _LISTING_THREADS)
     ):
         return list_catalogue(source, earlier.layout, skip_uri)
-    outermost = [
-        root for root in roots if not any(root.startswith(other) for other in roots if other != root)
-    ]
+    outermost = [root for root in roots if not any(root.startswith(it) for it in roots if it != root)]
     return _sort_into_sets(source, _grouped(source, outermost, skip_uri)[0], earlier.layout, [])
 
 

@@ -39,9 +39,8 @@ def parse_metadata(data: bytes, source: str, sets: Iterable[SetId]) -> Metadata:
         own = values.setdefault(scope, {})
         for column, value in zip(row, map(tidy, row.values()), strict=True):
             if value and column not in SetId._fields and (earlier := own.setdefault(column, value)) != value:
-                raise table.error(
-                    position, f'{column} of {_name(scope)} is "{value}", but was "{earlier}" above'
-                )
+                problem = f'{column} of {_name(scope)} is "{value}", but was "{earlier}" above'
+                raise table.error(position, problem)
 
     versions_of = _by_app(scope for scope in values if scope.version)
     steady = _steady_columns(values)

@@ -65,9 +65,8 @@ class LikenessScale:
 
     def measure(self, drafts: NDArray[np.float32]) -> NDArray[np.float64]:
         """(drafts,) likenesses."""
-        return (affinity(drafts, self.reference.vectors, self.reference.weights) - self.zero) / (
-            self.one - self.zero
-        )
+        affinities = affinity(drafts, self.reference.vectors, self.reference.weights)
+        return (affinities - self.zero) / (self.one - self.zero)
 
 
 def affinity(

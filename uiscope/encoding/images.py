@@ -45,9 +45,8 @@ class ImageEncoder:
             return np.empty((0, self.recipe.dim), np.float32)
         views = [view for screen in screens for view in screen.views]
         starts = range(0, len(views), _MOST_VIEWS_AT_ONCE)
-        outputs = np.concatenate(
-            [self._run(self._resized(views[i : i + _MOST_VIEWS_AT_ONCE])) for i in starts]
-        )
+        batches = (self._resized(views[start : start + _MOST_VIEWS_AT_ONCE]) for start in starts)
+        outputs = np.concatenate([self._run(batch) for batch in batches])
         if not np.isfinite(outputs).all():
             raise Failure(f"{self.recipe.model} gave an embedding that is not finite on {self.device}.")
         first_views = np.cumsum([0, *(len(screen.views) for screen in screens[:-1])])
@@ -76,10 +75,9 @@ def _network(recipe: Recipe) -> runners.NetworkSpec:
     def samples() -> NDArray[np.uint8]:
         return np.stack([resize(screen, preprocessing) for screen in sample_screens(8)])
 
+    key = "image tower", recipe.weights_sha256, recipe.quick_gelu, preprocessing.mean, preprocessing.std
     return runners.NetworkSpec(
-        key=repr(
-            ("image tower", recipe.weights_sha256, recipe.quick_gelu, preprocessing.mean, preprocessing.std)
-        ),
+        key=repr(key),
         build=build,
         shape=(preprocessing.height, preprocessing.width, 3),
         dtype="uint8",

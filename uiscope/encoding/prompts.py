@@ -149,13 +149,11 @@ def _phrases_of(recipe: Recipe, label: str, prompts: Prompts) -> Vectors:
     return unit([_cached_phrase(recipe, sentences) for sentences in prompts.phrases(label)])
 
 
-def _cached_phrase(recipe: Recipe, sentences: list[str]) -> NDArray[np.floating]:
-    key = phrase_key(recipe, sentences)
+def _cached_phrase(recipe: Recipe, texts: list[str]) -> NDArray[np.floating]:
+    key = phrase_key(recipe, texts)
     if key in _shipped():
         return _shipped()[key]
-    stored = cached_bytes(
-        "phrases", key, lambda: embed_phrase(recipe, sentences).tobytes(), MOST_CACHED_PHRASES
-    )
+    stored = cached_bytes("phrases", key, lambda: embed_phrase(recipe, texts).tobytes(), MOST_CACHED_PHRASES)
     return np.frombuffer(stored, np.float32)
 
 

@@ -54,9 +54,8 @@ def _loading(checkpoint: Checkpoint) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each weights format and each tower fails in its own way.
-        raise InputError(
-            f"open_clip could not load {checkpoint.model}: {str(error).strip()[:300]}"
-        ) from error
+        cause = str(error).strip()[:300]
+        raise InputError(f"open_clip could not load {checkpoint.model}: {cause}") from error
 
 
 class _ClassTokenOnly(nn.Module):

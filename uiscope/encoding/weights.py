@@ -52,9 +52,8 @@ def resolve(recipe: str | None = None, model: str | None = None, augment: str | 
         preprocessing=_preprocessing(checkpoint, paged=preset.paged and augment not in ("none", "mockup")),
     )
     fitted = projection_file(resolved)
-    return replace(
-        resolved, projection=Projection.from_bytes(fitted.read_bytes()) if fitted.exists() else None
-    )
+    projection = Projection.from_bytes(fitted.read_bytes()) if fitted.exists() else None
+    return replace(resolved, projection=projection)
 
 
 def projection_file(recipe: Recipe) -> Path:
@@ -80,9 +79,7 @@ def prefetch(recipe: Recipe, to: Path | None = None) -> Path:
     With `to`, also copy it into that folder, which then serves as `model` on any machine.
     """
     checkpoint = checkpoint_of(recipe, verify=True)
-    config = checkpoint.config | {
-        "model_cfg": checkpoint.config["model_cfg"] | {"quick_gelu": recipe.quick_gelu}
-    }
+    architecture = checkpoint.config["model_cfg"] | {"quick_gelu": recipe.quick_gelu}
     tokenizer_files = checkpoint.tokenizer_files()
     if to is None:
         return checkpoint.weights
@@ -95,7 +92,7 @@ def prefetch(recipe: Recipe, to: Path | None = None) -> Path:
         for target, source in copies.items():
             shutil.copyfile(source, target)
         # Last, so that an interrupted copy is no weights folder.
-        (to / CONFIG_FILE).write_text(json.dumps(config, indent=2))
+        (to / CONFIG_FILE).write_text(json.dumps(checkpoint.config | {"model_cfg": architecture}, indent=2))
     except OSError as error:
         raise InputError(f"Could not write the weights to {to}: {error.strerror}.") from error
     return to
@@ -114,11 +111,8 @@ def _uses_quick_gelu(checkpoint: Checkpoint) -> bool:
 
     # timm's towers choose their own activation.
     is_unstated = "quick_gelu" not in architecture and not architecture["vision_cfg"].get("timm_model_name")
-    if (
-        is_unstated
-        and checkpoint.is_folder
-        and json.loads(cached_bytes("openai", checkpoint.sha256, inspect))
-    ):
+    is_unsure = is_unstated and checkpoint.is_folder
+    if is_unsure and json.loads(cached_bytes("openai", checkpoint.sha256, inspect)):
         raise InputError(
             f"The weights in {checkpoint.model} may be OpenAI's. In {CONFIG_FILE}'s \"model_cfg\", add "
             '"quick_gelu": true if they are, or "quick_gelu": false if they were trained with plain GELU.'

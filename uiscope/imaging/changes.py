@@ -195,9 +195,7 @@ def _system_areas(mask: Mask, *pictures: Pixels) -> list[Area]:
     indicators = list(map(home_indicator, greys))
     for area in filter(None, indicators):
         # It fades out, and may take the colour of the page.
-        if all(
-            own or np.ptp(grey[area]) <= _FLAT_LEVELS for own, grey in zip(indicators, greys, strict=True)
-        ):
+        if all(own or np.ptp(it[area]) <= _FLAT_LEVELS for own, it in zip(indicators, greys, strict=True)):
             areas.append(area)
     return areas
 
@@ -226,6 +224,5 @@ def _regions(mask: Mask) -> tuple[list[Region], float]:
 
 def _outlines(canvas: _Grey) -> list[tuple[int, int, int, int]]:
     """The x, y, width and height of each separate blob."""
-    return sorted(
-        map(cv2.boundingRect, cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
-    )
+    contours, _ = cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return sorted(map(cv2.boundingRect, contours))

@@ -106,9 +106,8 @@ def _draw(frame: Frame, screen_width: int, screen_height: int) -> Image.Image:
     centred(middle, width - 2 * rim, height - 2 * rim, frame.body_radius * unit - rim, _BODY)
     centred(middle, unit, length, frame.screen_radius * unit, _CLEAR)
     for part in frame.parts:
-        centred(
-            top + part.y * unit, part.width * unit, part.height * unit, part.height * unit / 2, part.colour
-        )
+        thickness = part.height * unit
+        centred(top + part.y * unit, part.width * unit, thickness, thickness / 2, part.colour)
     if frame.home_button:
         y, diameter = top + length + frame.end_bezel * unit / 2, frame.home_button * unit
         centred(y, diameter, diameter, diameter / 2, _RIM)

@@ -27,6 +27,7 @@ def choose_ground(on_white: NDArray[np.uint8], alpha: NDArray[np.uint8]) -> int:
 
 
 def laid_on(ground: int, on_white: NDArray[np.uint8], alpha: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The picture `on_white`, whose opacity is `alpha`, as it looks on the grey level `ground`."""
     if ground == WHITE:
         return on_white
     return on_white - cv2.convertScaleAbs(~alpha, alpha=1 - ground / WHITE)[..., None]

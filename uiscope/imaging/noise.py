@@ -121,12 +121,8 @@ def _recoloured(a: NDArray[np.uint8], b: NDArray[np.uint8], levels: float) -> Ma
     contrast = np.maximum(local_contrast(small_a, 5), local_contrast(small_b, 5))
     luma, *chromas = cv2.split(contrast)
     bleeds = [luma, *(np.maximum(chroma, luma // _LUMA_PER_CHROMA_BLEED) for chroma in chromas)]
-    changed = np.logical_or.reduce(
-        [
-            plane > levels + _COLOUR_BLEED * bleed
-            for plane, bleed in zip(cv2.split(difference), bleeds, strict=True)
-        ]
-    )
+    planes = zip(cv2.split(difference), bleeds, strict=True)
+    changed = np.logical_or.reduce([plane > levels + _COLOUR_BLEED * bleed for plane, bleed in planes])
     return cv2.resize(changed.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST).view(bool)
 
 
@@ -136,4 +132,5 @@ def local_contrast(picture: NDArray[Any], window: int) -> NDArray[Any]:
 
 
 def tile_maxima(plane: NDArray[np.float32] | NDArray[np.uint8]) -> NDArray[np.float32]:
+    """The highest value in each square tile of an (h, w) `plane`."""
     return cv2.dilate(plane, np.ones((_TILE, _TILE), np.uint8), anchor=(0, 0))[::_TILE, ::_TILE]

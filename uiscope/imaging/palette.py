@@ -26,9 +26,8 @@ def _shared_between(centres: tuple[float, ...]) -> NDArray[np.float32]:
     return np.stack([np.interp(levels, centres, one) for one in np.eye(len(centres))], 1).astype(np.float32)
 
 
-_CHROMA_WEIGHTS = (
-    _shared_between(_CHROMAS) * np.minimum(np.array(_CHROMAS, np.float32) / _VIVID_CHROMA, 1) ** 3
-)
+_VIVIDNESS = np.minimum(np.array(_CHROMAS, np.float32) / _VIVID_CHROMA, 1) ** 3
+_CHROMA_WEIGHTS = _shared_between(_CHROMAS) * _VIVIDNESS
 _LIGHTNESS_WEIGHTS = _shared_between(_LIGHTNESSES)
 _AROUND_THE_WHEEL = np.abs((np.arange(256)[:, None] * HUES / 256 - np.arange(HUES) + 1) % HUES - 1)
 _HUE_WEIGHTS = np.maximum(1 - _AROUND_THE_WHEEL, 0).astype(np.float32)

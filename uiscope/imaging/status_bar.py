@@ -48,11 +48,8 @@ def status_bar(grey: NDArray[np.uint8]) -> list[Area]:
         tight, loose = (
             _ink(top[max(0, line.start - by) : line.stop + by]) for by in (1, round(_SLACK * short) + 1)
         )
-        if (
-            _has_time(tight)
-            or _has_time(loose)
-            or _has_solid_icons(tight[:, -round(_ICONS * short) :], short)
-        ):
+        icons = tight[:, -round(_ICONS * short) :]
+        if _has_time(tight) or _has_time(loose) or _has_solid_icons(icons, short):
             break
         if line.start >= _ROUNDED_CORNER * short:
             return []
@@ -93,9 +90,8 @@ def _has_time(ink: NDArray[np.uint8]) -> bool:
     parts = [_runs(ink[:, glyph].max(axis=1) > 0) for glyph in glyphs]
     for at in range(1, len(glyphs) - 1):
         before, colon, after = glyphs[at - 1 : at + 2]
-        (top, bottom), (next_top, next_bottom) = (
-            (it[0].start, it[-1].stop) for it in parts[at - 1 : at + 2 : 2]
-        )
+        top, bottom = parts[at - 1][0].start, parts[at - 1][-1].stop
+        next_top, next_bottom = parts[at + 1][0].start, parts[at + 1][-1].stop
         sizes = [it.stop - it.start for it in (colon, *parts[at])]
         gaps = colon.start - before.stop, after.start - colon.stop
         if (
@@ -115,12 +111,8 @@ def _has_solid_icons(ink: NDArray[np.uint8], short: int) -> bool:
     np.maximum.at(depth, labels, cv2.distanceTransform(ink, cv2.DIST_L2, 3))
     across, down = marks[1:, cv2.CC_STAT_WIDTH], marks[1:, cv2.CC_STAT_HEIGHT]
     is_icon = across <= _WIDEST_ICON * down
-    return bool(
-        np.count_nonzero(
-            is_icon & (2 * depth[1:] - 1 >= np.maximum(_LEAST_SOLID * down, _BOLDEST_STROKE * short))
-        )
-        >= 2
-    )
+    is_solid = 2 * depth[1:] - 1 >= np.maximum(_LEAST_SOLID * down, _BOLDEST_STROKE * short)
+    return bool(np.count_nonzero(is_icon & is_solid) >= 2)
 
 
 def _runs(flags: NDArray[np.bool_]) -> list[slice]:

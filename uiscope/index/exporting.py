@@ -97,9 +97,8 @@ def _product(product: Product[Any], snapshot: Snapshot, span: slice) -> pa.Table
     rows = read_rows(snapshot.store, [screen.products[product.name] for _, screen in found])
     cells = [(str(key), *key, screen.name, screen.uri, screen.sha256) for key, screen in found]
     named = [dict(zip(_SCREEN_COLUMNS, own, strict=True)) | row for own, row in zip(cells, rows, strict=True)]
-    return pa.Table.from_pylist(
-        named, pa.schema([*((it, "string") for it in _SCREEN_COLUMNS), *product.schema])
-    )
+    schema = pa.schema([*((it, "string") for it in _SCREEN_COLUMNS), *product.schema])
+    return pa.Table.from_pylist(named, schema)
 
 
 def _pairs(snapshot: Snapshot, span: slice) -> pa.Table:
@@ -131,12 +130,8 @@ def _with_metadata(
     snapshot: Snapshot, entries: Sequence[SetEntry], columns: dict[str, object]
 ) -> dict[str, object]:
     names = sorted({name for entry in snapshot.sets for name in entry.metadata})
-    return columns | {
-        f"metadata_{name}" if name in columns else name: pa.array(
-            [e.metadata.get(name) for e in entries], pa.string()
-        )
-        for name in names
-    }
+    metadata = {name: pa.array([it.metadata.get(name) for it in entries], pa.string()) for name in names}
+    return columns | {f"metadata_{name}" if name in columns else name: it for name, it in metadata.items()}
 
 
 def _write_parquet(file: BinaryIO, tables: Iterator[pa.Table]) -> None:

@@ -233,9 +233,7 @@ def read_manifest(store: Store, number: int) -> Manifest:
         recipe = _read_recipe(store, document.pop("recipe"))
         if "products" not in document:
             _name_products(document, recipe)
-        entries = [
-            SetEntry(**entry | {"id": SetId(*entry["id"].split("/"))}) for entry in document.pop("sets")
-        ]
+        entries = [SetEntry(**it | {"id": SetId(*it["id"].split("/"))}) for it in document.pop("sets")]
         nearest = document.pop("nearest", None)  # Format 1 has none.
         return Manifest(
             recipe=recipe,
@@ -253,9 +251,8 @@ def read_manifest(store: Store, number: int) -> Manifest:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise DamagedManifest(
-            f"The manifest {store.uri}/{manifest_key(number)} is damaged ({error})."
-        ) from error
+        uri = store.uri_of(manifest_key(number))
+        raise DamagedManifest(f"The manifest {uri} is damaged ({error}).") from error
 
 
 def _name_products(document: dict[str, Any], recipe: Recipe) -> None:

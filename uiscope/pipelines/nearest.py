@@ -53,9 +53,8 @@ def stale_lists(snapshot: Snapshot, lists: Neighbours, apps: int) -> NDArray[np.
 def _reach(snapshot: Snapshot, lists: Neighbours, apps: int) -> Distances:
     """(sets,): how far the `apps`-th nearest other app in each list is, by its newest sets. Else infinite."""
     app_of, count = snapshot.lineage.apps, len(snapshot.sets)
-    counted = np.flatnonzero(
-        np.isin(lists.others, _newest(snapshot)) & (app_of[lists.others] != app_of[lists.owners])
-    )
+    is_other_app = app_of[lists.others] != app_of[lists.owners]
+    counted = np.flatnonzero(np.isin(lists.others, _newest(snapshot)) & is_other_app)
     counted = counted[np.lexsort((lists.distances[counted], lists.owners[counted]))]
     owner_and_app = lists.owners[counted] * count + app_of[lists.others[counted]]
     counted = counted[np.sort(np.unique(owner_and_app, return_index=True)[1])]

@@ -55,9 +55,8 @@ def _location_plot(location: LocationBias, stimuli: Sequence[Stimulus]) -> str:
     aspect = float(np.clip(np.median([stimulus.height / stimulus.width for stimulus in stimuli]), 0.4, 2.2))
     figure = new_figure(10, 3.4)
     screen, shares = figure.subplots(1, 2, width_ratios=[min(1.4, 1 / aspect), 1])
-    gaze = gaussian_filter(
-        np.sum([gaze_grid(stimulus) for stimulus in stimuli], axis=0), (1.8 / aspect**0.5, 1.8 * aspect**0.5)
-    )
+    counts = np.sum([gaze_grid(stimulus) for stimulus in stimuli], axis=0)
+    gaze = gaussian_filter(counts, (1.8 / aspect**0.5, 1.8 * aspect**0.5))
     screen.imshow(gaze, extent=(0, 1, 1, 0), aspect=aspect, cmap="magma", interpolation="bicubic", vmin=0)
     for draw_line in (screen.axhline, screen.axvline):
         draw_line(0.5, color="white", linestyle="--", linewidth=1)
@@ -67,9 +66,7 @@ def _location_plot(location: LocationBias, stimuli: Sequence[Stimulus]) -> str:
         screen.text(*_LABEL_AT[quadrant.name], f"{quadrant.share:.1%}", ha="center", va="center", bbox=plate)
 
     quadrants = sorted(location.quadrants, key=lambda quadrant: -quadrant.share)
-    draw_estimates(
-        shares, [each.name for each in quadrants], [each.by_image for each in quadrants], scale=100
-    )
+    draw_estimates(shares, [it.name for it in quadrants], [it.by_image for it in quadrants], scale=100)
     shares.axvline(25, color=COLOURS[4], linestyle="--", linewidth=1)
     shares.set_xlabel("Share of an image's gaze (%)")
     return figure_uri(figure)
@@ -79,12 +76,9 @@ def _brightness_plot(brightness: Brightness) -> str:
     figure = new_figure(10, 2.8)
     axes = figure.subplots()
     edges = np.linspace(0, 1, len(brightness.fixated.histogram) + 1)
-    axes.stairs(
-        100 * np.array(brightness.unfixated.histogram), edges, fill=True, color="#cbd5e1", label="not fixated"
-    )
-    axes.stairs(
-        100 * np.array(brightness.fixated.histogram), edges, color=COLOURS[0], linewidth=1.8, label="fixated"
-    )
+    unfixated, fixated = (100 * np.array(it.histogram) for it in (brightness.unfixated, brightness.fixated))
+    axes.stairs(unfixated, edges, fill=True, color="#cbd5e1", label="not fixated")
+    axes.stairs(fixated, edges, color=COLOURS[0], linewidth=1.8, label="fixated")
     axes.set(xlabel="Rec. 709 luma, from black to white", ylabel="Share of pixels (%)", xlim=(0, 1.003))
     axes.legend(loc="upper center", ncols=2)
     return figure_uri(figure)

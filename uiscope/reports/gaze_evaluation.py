@@ -55,18 +55,15 @@ def _render(evaluation: Evaluation, plan: EvaluationPlan, gallery: Mapping[str, 
         lower_is_better=LOWER_IS_BETTER,
         baseline=next((row for row in evaluation.table if row.model == BASELINE), None),
         plot=_plot(evaluation, metrics),
-        pictures={
-            each.name: _pictures(each, gallery[each.name]) for each in plan.held_out if each.name in gallery
-        },
+        pictures={it.name: _pictures(it, gallery[it.name]) for it in plan.held_out if it.name in gallery},
     )
 
 
 def _plot(evaluation: Evaluation, metrics: Mapping[str, str]) -> str:
     figure = new_figure(10, 0.7 + 0.3 * len(evaluation.table))
     names = [row.model for row in evaluation.table]
-    for axes, (metric, label) in zip(
-        figure.subplots(1, len(metrics), sharey=True), metrics.items(), strict=True
-    ):
+    panels = figure.subplots(1, len(metrics), sharey=True)
+    for axes, (metric, label) in zip(panels, metrics.items(), strict=True):
         draw_estimates(axes, names, [getattr(row, metric) for row in evaluation.table], muted=BASELINE)
         axes.set_xlabel(f"{label} (lower is better)" if metric in LOWER_IS_BETTER else label)
     return figure_uri(figure)
@@ -77,6 +74,5 @@ def _pictures(stimulus: Stimulus, predictions: Mapping[str, Map]) -> _Pictures:
     size = max(1, round(stimulus.width * scale)), max(1, round(stimulus.height * scale))
     small = cv2.resize(stimulus.pixels(), size, interpolation=cv2.INTER_AREA)
     predicted = {model: thumbnail(heat_overlay(small, density)) for model, density in predictions.items()}
-    return _Pictures(
-        thumbnail(heat_overlay(small, truth.density(stimulus))), predicted, stimulus.width > stimulus.height
-    )
+    looked = thumbnail(heat_overlay(small, truth.density(stimulus)))
+    return _Pictures(looked, predicted, stimulus.width > stimulus.height)

@@ -15,7 +15,7 @@ COLOURS = ("#4f46e5", "#f59e0b", "#0d9488", "#e11d48", "#64748b", "#0ea5e9", "#a
 _LONGEST_LABEL = 28
 
 
-def new_figure(width: float = 7.5, height: float = 3.2) -> "Figure":
+def new_figure(width: float, height: float) -> "Figure":
     """A figure of `width` by `height` inches, to draw on and then hand to `figure_uri`."""
     from cycler import cycler
     from matplotlib import rcParams
@@ -53,13 +53,11 @@ def draw_estimates(
     for position, (name, estimate) in enumerate(zip(names, estimates, strict=True)):
         if estimate is None:
             continue
-        axes.barh(
-            position, scale * estimate.mean, height=0.65, color="#94a3b8" if name == muted else COLOURS[0]
-        )
+        colour = "#94a3b8" if name == muted else COLOURS[0]
+        axes.barh(position, scale * estimate.mean, height=0.65, color=colour)
         if estimate.low is not None and estimate.high is not None:
-            axes.plot(
-                [scale * estimate.low, scale * estimate.high], [position] * 2, color=COLOURS[1], linewidth=2
-            )
+            interval = [scale * estimate.low, scale * estimate.high]
+            axes.plot(interval, [position] * 2, color=COLOURS[1], linewidth=2)
     labels = [name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :] for name in names]
     axes.set_yticks(range(len(names)), labels)
     axes.set_ylim(len(names) - 0.4, -0.6)

@@ -18,11 +18,8 @@ def render_release(
     medium, misfits = Medium(snapshot), (release.misfits or [])[:_MOST_MISFITS]
     shown = [each.screen for each in (misfits if previous else release.weakest)]
     nearest = [other.screen for draft in misfits for other in draft.nearest]
-    diff = (
-        gather(medium, "diff", {"a": previous, "b": new}, release.diff)
-        if release.diff
-        else {"medium": medium}
-    )
+    sets = {"a": previous, "b": new}
+    diff = gather(medium, "diff", sets, release.diff) if release.diff else {"medium": medium}
     return render_page(
         "release.html",
         release=release,

@@ -115,10 +115,8 @@ def write_saliency(
                 prediction = predict_attention(pixels, spec, predictor, own)
         except InputError as error:
             return Rejection(file, str(error) if str(file) in str(error) else f"{file}: {error}")
-        grey, heat = (
-            overlay.grey_map(prediction.density, *pixels.shape[:2]),
-            draw_attention(pixels, prediction),
-        )
+        grey = overlay.grey_map(prediction.density, *pixels.shape[:2])
+        heat = draw_attention(pixels, prediction)
         return _Drawn(prediction, overlay.png(grey), overlay.png(heat), thumbnail(pixels), thumbnail(heat))
 
     results, rejected, designs, pair = [], [], [], []

@@ -30,9 +30,8 @@ _APPS, _PAIRS, _EFFECTS, _DIFFERENCES, _RESULTS = 100, 60, 70, 150, 300
 
 def render_view(medium: Medium, command: str, arguments: Mapping[str, Any], answer: object) -> bytes:
     """The HTML of `answer` in `medium`. The question `command` gave it for these loaded `arguments`."""
-    return render_page(
-        f"views/{command.replace(' ', '_')}.html", **gather(medium, command, arguments, answer)
-    )
+    values = gather(medium, command, arguments, answer)
+    return render_page(f"views/{command.replace(' ', '_')}.html", **values)
 
 
 def gather(medium: Medium, command: str, arguments: Mapping[str, Any], answer: object) -> _Values:
@@ -74,10 +73,8 @@ def _gather_diff(medium: Medium, answer: Diff, a: QueryScreens, b: QueryScreens,
     changed = medium.first(answer.changed, _DIFFERENCES)
     pairs = [(a.screens.index(change.a), b.screens.index(change.b)) for change in changed]
     maps = attention_maps(medium.snapshot, a, b, pairs)
-    befores, afters = (
-        medium.large_shots(a, [it[0] for it in pairs]),
-        medium.large_shots(b, [it[1] for it in pairs]),
-    )
+    befores = medium.large_shots(a, [before for before, _ in pairs])
+    afters = medium.large_shots(b, [after for _, after in pairs])
     shifts = [_attention_change(*maps[pair]) if pair in maps else None for pair in pairs]
     return {
         "changes": list(zip(changed, befores, afters, shifts, strict=True)),

@@ -32,9 +32,7 @@ class CpuRunner:
         key = [network.key, network.shape, network.dtype, network.cpu_batch]
         key += [network.samples and network.least_cosine, network.sensitive_share, cpu.bf16, cpu.int8]
         # A compiled model suits one kind of CPU, and several kinds may share a cache.
-        key += [
-            ov.Core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
-        ]
+        key += [ov.Core().get_property("CPU", it) for it in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
         self.precision, self._mapped = cached(
             "networks",
             [*key, _CONVERSION_VERSION, ov.__version__],

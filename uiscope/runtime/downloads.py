@@ -45,13 +45,10 @@ class HubFile:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
         from huggingface_hub.errors import RemoteEntryNotFoundError
 
+        file, revision = (self.repository, self.name), self.revision
         try:
-            found = (
-                None if again else try_to_load_from_cache(self.repository, self.name, revision=self.revision)
-            )
-            found = found or hf_hub_download(
-                self.repository, self.name, revision=self.revision, force_download=again
-            )
+            found = None if again else try_to_load_from_cache(*file, revision=revision)
+            found = found or hf_hub_download(*file, revision=revision, force_download=again)
         except RemoteEntryNotFoundError:
             found = None
         except Exception as error:  # The client lets out its HTTP library's errors, such as a proxy's.

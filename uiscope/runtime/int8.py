@@ -58,9 +58,8 @@ def rewrite(layers: Sequence[Any], power: Floats) -> None:
     weight_power = np.mean([np.einsum("oi,oi->i", matrix, matrix) for matrix in weights], axis=0)
     # Fixed random signs keep a block from lining up with one Hadamard column.
     signs = np.random.default_rng(0).choice([-1, 1], len(power))
-    balance = (
-        signs * (_floored(power) / (weight_power + 0.01 * weight_power.mean() + 1e-20)) ** 0.25
-    ).astype(np.float32)
+    ratio = _floored(power) / (weight_power + 0.01 * weight_power.mean() + 1e-20)
+    balance = (signs * ratio**0.25).astype(np.float32)
     hadamard = _hadamard(math.gcd(len(power), _LARGEST_BLOCK))
 
     blocks = ops.reshape(ops.multiply(x, 1 / balance), [-1, len(hadamard)], False)

@@ -17,14 +17,7 @@ from uiscope.index.maintenance.traces import sources_without_removed
 from uiscope.index.manifest import Manifest, NearestEntry, SetEntry
 from uiscope.index.neighbours import read_neighbours, write_neighbours
 from uiscope.index.parts import Ref, in_batches, in_threads, open_part, read_part, row_groups, write_part
-from uiscope.index.screens import (
-    SETS_PER_FILE,
-    NewSet,
-    product_names,
-    read_screens,
-    read_tables,
-    write_sets,
-)
+from uiscope.index.screens import SETS_PER_FILE, NewSet, product_names, read_screens, read_tables, write_sets
 from uiscope.products import known_products
 from uiscope.storage.store import Store
 
@@ -86,9 +79,8 @@ def _merge_products(store: Store, used: _Used) -> dict[Ref, Ref]:
         if wasteful or len(small) > 1:
             chosen = [(file, len(rows[file])) for file in rows if file in wasteful or file in small]
             for files in in_batches(chosen, product.rows_per_part):
-                moved |= _copy_rows(
-                    store, folder, {it: rows[it].tolist() for it in files}, product.rows_per_group
-                )
+                wanted = {file: rows[file].tolist() for file in files}
+                moved |= _copy_rows(store, folder, wanted, product.rows_per_group)
     return moved
 
 

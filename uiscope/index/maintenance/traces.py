@@ -37,10 +37,8 @@ def sources_without_removed(store: Store, manifest: Manifest) -> dict[str, Sourc
     names, sources = _Names(removed), dict(manifest.sources)
     for uri, source in manifest.sources.items():
         if removed and source.rejects:
-            rejects, top = (
-                read_rejects(store, source.rejects),
-                uri.rpartition("/")[2],
-            )  # `top` may be the app.
+            rejects = read_rejects(store, source.rejects)
+            top = uri.rpartition("/")[2]  # It may be the app.
             left = {file: why for file, why in rejects.items() if not names.in_path(f"{top}/{file.key}")}
             if left != rejects:
                 sources[uri] = replace(source, rejects=write_rejects(store, left))

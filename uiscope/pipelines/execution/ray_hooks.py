@@ -63,9 +63,8 @@ async def cluster_store(operation: str, *arguments: object, **options: object) -
     """Run `operation`, such as put or exists, on the key-value store that the cluster's head keeps."""
     from ray.experimental.internal_kv import internal_kv_get_gcs_client
 
-    return await getattr(internal_kv_get_gcs_client(), f"async_internal_kv_{operation}")(
-        *arguments, **options
-    )
+    method = getattr(internal_kv_get_gcs_client(), f"async_internal_kv_{operation}")
+    return await method(*arguments, **options)
 
 
 @contextmanager

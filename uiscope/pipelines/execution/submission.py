@@ -64,12 +64,9 @@ def _choose_address(address: str | None) -> str:
 
 @contextmanager
 def _jobs_api(address: str) -> Iterator[Any]:
-    # Ray lets this variable override the client's argument.
-    environment = {
-        "RAY_API_SERVER_ADDRESS": address,
-        "RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token"),
-    }
-    with temporary_environment(environment):
+    mode = os.environ.get("RAY_AUTH_MODE", "token")
+    # Ray lets the first variable override the client's argument.
+    with temporary_environment({"RAY_API_SERVER_ADDRESS": address, "RAY_AUTH_MODE": mode}):
         from ray.exceptions import AuthenticationError
         from ray.job_submission import JobSubmissionClient
 

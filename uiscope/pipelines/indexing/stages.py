@@ -132,9 +132,8 @@ def prepare(
     for wanted, data in fetched.items():
         if not (keys := claims[wanted.file.key]):
             continue
-        result = decode(
-            DecodeRequest(data, [job.products[name] for name, _ in keys], wanted.set_id.platform, device)
-        )
+        products = [job.products[name] for name, _ in keys]
+        result = decode(DecodeRequest(data, products, wanted.set_id.platform, device))
         if result is None:
             del hashes[wanted]
             outcome.faults[wanted] = f"Decoding {job.source.uri_of(wanted.file.key)} crashes the process."

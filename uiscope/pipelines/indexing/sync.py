@@ -32,9 +32,8 @@ def index_catalogue(
     The keywords are the options of `uiscope index`. Those left out are the index's own.
     """
     options = recipe, model, augment, saliency, layout, prune
-    return run_index(
-        IndexRequest(source, index, *options, ray_address=ray_address, workers=workers or Workers())
-    )
+    request = IndexRequest(source, index, *options, ray_address=ray_address, workers=workers or Workers())
+    return run_index(request)
 
 
 def run_index(request: IndexRequest) -> IndexRun:
