@@ -4,13 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    CellError,
-    MergedCellsNotSupported,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
 
 from uiscope.errors import InputError
 
@@ -34,21 +28,23 @@ def rewritten_from(cell: str, texts: Iterable[str]) -> list[str]:
 def read_sheets(file: BinaryIO, source: str) -> dict[str, list[list[str]]]:
     """The trimmed cells of each visible sheet, from A1."""
     try:
-        with CalamineWorkbook.from_filelike(file) as book:
-            names = [it.name for it in book.sheets_metadata if it.visible == SheetVisibleEnum.Visible]
+        with calamine.CalamineWorkbook.from_filelike(file) as book:
+            names = [
+                it.name for it in book.sheets_metadata if it.visible == calamine.SheetVisibleEnum.Visible
+            ]
             return {name: _rows(book, name) for name in names}
-    except CalamineError as error:
+    except calamine.CalamineError as error:
         raise InputError(
             f'{source} is no workbook that can be read ({error}). Save it as .xlsx or "CSV UTF-8", '
             "without a password."
         ) from None
 
 
-def _rows(book: CalamineWorkbook, name: str) -> list[list[str]]:
+def _rows(book: calamine.CalamineWorkbook, name: str) -> list[list[str]]:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges or []
-    except MergedCellsNotSupported:  # OpenDocument
+    except calamine.MergedCellsNotSupported:  # OpenDocument
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
     for (top, left), (bottom, _) in merged:  # Only the first cell holds the value.
@@ -65,7 +61,7 @@ def _text(cell: object) -> str:
             return str(cell).lower()
         case float() | int():
             return Retyped(_number(cell))
-        case CellError():
+        case calamine.CellError():
             return cell.value
     return Retyped(cell)
 

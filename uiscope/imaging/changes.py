@@ -9,20 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from uiscope.imaging import noise
 from uiscope.imaging.decode import Pixels
 from uiscope.imaging.few_colours import colours_of, keeps_means, restored
 from uiscope.imaging.ground import WHITE
 from uiscope.imaging.home_indicator import home_indicator
-from uiscope.imaging.noise import (
-    JPEG_BLOCK,
-    Mask,
-    at_all,
-    beyond_noise,
-    beyond_rounding,
-    local_contrast,
-    shifted,
-    tile_maxima,
-)
+from uiscope.imaging.noise import JPEG_BLOCK, Mask
 from uiscope.imaging.origin import BAND_ROWS, Origin, origin_of
 from uiscope.imaging.status_bar import Area, status_bar
 
@@ -79,12 +71,12 @@ def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> 
     palettes = _reduced_palette(before, after), _reduced_palette(after, before)
     if old and new and not any(palettes) and _are_exact(old, new):
         rows, few_colours = _differing_rows(old, new, *a.shape[:2]), False
-        mask = at_all(a, b) & rows[:, None]
+        mask = noise.at_all(a, b) & rows[:, None]
     else:
         rows = np.zeros(shared, bool)
         mask, few_colours = _beyond_palette(a, b, *palettes, is_rescaled)
         if not any(palettes) and all(origin is None or origin.bands for origin in (old, new)):
-            mask |= beyond_rounding(a, b)
+            mask |= noise.beyond_rounding(a, b)
 
     passed_over = False
     if not with_status_bar and (mask.any() or rows.any()):
@@ -108,7 +100,7 @@ def layout(thumbnail: bytes) -> NDArray[np.float32]:
     """
     grey = cv2.imdecode(np.frombuffer(thumbnail, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_2)
     columns, rows = _LAYOUT_SHAPE
-    edges = local_contrast(cv2.resize(grey, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA), 3)
+    edges = noise.local_contrast(cv2.resize(grey, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA), 3)
     cells = np.sqrt(cv2.resize(edges, _LAYOUT_SHAPE, interpolation=cv2.INTER_AREA), dtype=np.float32)
     cells -= cells.mean(axis=0)
     cells -= cells.mean(axis=1, keepdims=True)
@@ -172,16 +164,16 @@ def _beyond_palette(
     a: Pixels, b: Pixels, old_palette: bytes, new_palette: bytes, is_rescaled: bool
 ) -> tuple[Mask, bool]:
     """The changes, and whether more were put down to one picture's reduction to a palette."""
-    mask, palette = beyond_noise(a, b), old_palette or new_palette
+    mask, palette = noise.beyond_noise(a, b), old_palette or new_palette
     is_faithful = not palette or keeps_means(a, b)
     is_coarse = is_rescaled or not is_faithful
-    moved = shifted(a, b, mask, is_coarse)
+    moved = noise.shifted(a, b, mask, is_coarse)
     if not (palette and (mask | moved).any()):
         return mask | moved, False
     excused = (restored(a, palette, b), b) if old_palette else (a, restored(b, palette, a))
-    unexplained = mask & beyond_noise(*excused)
+    unexplained = mask & noise.beyond_noise(*excused)
     # A reduction that keeps the mean colour nearly everywhere is no excuse where it moved.
-    unexplained |= shifted(*((a, b) if is_faithful else excused), unexplained, is_coarse)
+    unexplained |= noise.shifted(*((a, b) if is_faithful else excused), unexplained, is_coarse)
     return unexplained, bool(((mask | moved) & ~unexplained).any())
 
 
@@ -219,7 +211,7 @@ def _regions(mask: Mask) -> tuple[list[Region], float]:
         left, top, across, down = cv2.boundingRect(marked[y : y + down, x : x + across])
         corners = np.add([x + left, y + top] * 2, [-margin, -margin, across + margin, down + margin])
         regions.append(Region(*(corners.clip(0, [width, height] * 2) / width).tolist()))
-    return sorted(regions, key=lambda it: (it.top, it.left)), float(tile_maxima(marked).mean())
+    return sorted(regions, key=lambda it: (it.top, it.left)), float(noise.tile_maxima(marked).mean())
 
 
 def _outlines(canvas: _Grey) -> list[tuple[int, int, int, int]]:

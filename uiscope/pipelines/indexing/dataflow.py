@@ -17,18 +17,10 @@ from uiscope.catalogue.packed import Packed
 from uiscope.errors import Failure
 from uiscope.index.lookup import ProductLookup
 from uiscope.pipelines.execution.cluster import is_embedded
+from uiscope.pipelines.indexing import stages
 from uiscope.pipelines.indexing.decoding import DecoderProcess, decode_here
 from uiscope.pipelines.indexing.sizing import ClusterNode, Sizing, chunked, size_pipeline
-from uiscope.pipelines.indexing.stages import (
-    ChunkResult,
-    FetchQueue,
-    FileToFetch,
-    IndexJob,
-    ModelStage,
-    PreparedChunk,
-    WorkClaims,
-    prepare,
-)
+from uiscope.pipelines.indexing.stages import ChunkResult, FetchQueue, FileToFetch, IndexJob, PreparedChunk
 from uiscope.pipelines.workers import Workers, live_nodes, node_name
 from uiscope.runtime.devices import choose_device
 
@@ -42,7 +34,7 @@ def process(
 ) -> Generator[ChunkResult, None, None]:
     """Make every product that the files in `work` lack, chunk by chunk. Ray must be running."""
     beside_driver = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
-    claims = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(WorkClaims)
+    claims = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(stages.WorkClaims)
     claims = claims.options(scheduling_strategy=beside_driver).remote(known)
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     closing = []
@@ -99,7 +91,7 @@ class ModelActor:
         cv2.setNumThreads(1)  # Attention maps are too small to share out.
         self._claims = claims
         self._holds_gpu, self._device = holds_gpu, choose_device(None if holds_gpu else "cpu")
-        self._models = ModelStage(job, self._device, threads)
+        self._models = stages.ModelStage(job, self._device, threads)
 
     def __call__(self, block: pa.Table) -> pa.Table:
         return _block(*map(self._finish, _contents(block)))
@@ -116,11 +108,14 @@ class ModelActor:
 def _prepare_block(block: pa.Table, job: IndexJob, claims: Any, device: str) -> pa.Table:
     cv2.setNumThreads(1)  # There is a task for every core.
 
+    def claim(needs: stages.Claims) -> stages.Claims:
+        return ray.get(claims.claim.remote(needs))
+
     def prepare_chunk(chunk: list[FileToFetch]) -> PreparedChunk:
         is_retry = _begin(claims, "decode", chunk[0].file.key) > 0
         with DecoderProcess() as apart:  # One of these files may be what killed the last task.
             decode = apart.decode if is_retry else decode_here
-            prepared = prepare(job, chunk, lambda needs: ray.get(claims.claim.remote(needs)), device, decode)
+            prepared = stages.prepare(job, chunk, claim, device, decode)
         prepared.outcome.shares[_this_node(), "decode", "cpu"] += len(chunk)
         return prepared
 

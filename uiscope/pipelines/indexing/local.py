@@ -10,16 +10,10 @@ from itertools import cycle, islice
 from uiscope.fanout import usable_cores
 from uiscope.index.lookup import ProductLookup
 from uiscope.pipelines.execution.cluster import is_ray_named
+from uiscope.pipelines.indexing import stages
 from uiscope.pipelines.indexing.decoding import DecoderProcess
 from uiscope.pipelines.indexing.sizing import Sizing, chunked
-from uiscope.pipelines.indexing.stages import (
-    ChunkResult,
-    FetchQueue,
-    IndexJob,
-    ModelStage,
-    WorkClaims,
-    prepare,
-)
+from uiscope.pipelines.indexing.stages import ChunkResult, FetchQueue, IndexJob
 from uiscope.pipelines.workers import Workers
 from uiscope.runtime.devices import choose_device
 from uiscope.transport.sets import MAX_SCREENS
@@ -40,12 +34,12 @@ def process(
     device = choose_device("cpu" if workers.gpus == 0 else None)
     cores, host = usable_cores(), socket.gethostname()
     sizing = Sizing(device, actors=1, threads=cores, fetchers=min(cores, _MOST_DECODERS), spared=())
-    chunks, models = chunked(work, sizing), ModelStage(job, device, cores)
-    claims, decoders = WorkClaims(known), [DecoderProcess() for _ in range(sizing.fetchers)]
+    chunks, models = chunked(work, sizing), stages.ModelStage(job, device, cores)
+    claims, decoders = stages.WorkClaims(known), [DecoderProcess() for _ in range(sizing.fetchers)]
     with ExitStack() as stack, ThreadPoolExecutor(sizing.fetchers) as pool:
         # A chunk begins when the one that last had its decoder has ended.
         turns = zip(chunks, cycle(map(stack.enter_context, decoders)))
-        begun = (pool.submit(prepare, job, chunk, claims.claim, device, own.decode) for chunk, own in turns)
+        begun = (pool.submit(stages.prepare, job, it, claims.claim, device, own.decode) for it, own in turns)
         try:
             ahead = deque(islice(begun, sizing.fetchers))
             while ahead:
