@@ -112,7 +112,7 @@ def test_without_a_gate_a_misfit_is_only_an_answer(versions):
 def test_a_replaced_screen_does_not_vouch_for_its_successor(import_sets):
     odd, own = app(99, 1), app(1, 5)
     index = import_sets({"a/ios/1": np.vstack([odd, own]), "a/ios/2": odd})
-    answer = judged(index, "a/ios/1", "a/ios/2", replaces="000")
+    answer = judged(index, "a/ios/1", "a/ios/2", replace="000")
     assert (answer.replaces, answer.drafts[0].fits) == ("000.png", False)
     assert answer.drafts[0].delta == pytest.approx(0, abs=1e-5)
 
@@ -120,7 +120,7 @@ def test_a_replaced_screen_does_not_vouch_for_its_successor(import_sets):
 @pytest.mark.parametrize(("name", "message"), [("*.png", "matches 9 screens"), ("nope", 'No screen "nope"')])
 def test_replacing_needs_exactly_one_screen(versions, name, message):
     with pytest.raises(InputError, match=message):
-        judged(versions[0], "a/ios/1", "a/ios/2", replaces=name)
+        judged(versions[0], "a/ios/1", "a/ios/2", replace=name)
 
 
 @pytest.mark.parametrize("option", [["--gate"], ["--replace", "000"]])
@@ -140,7 +140,7 @@ def test_too_few_distinct_screens_get_no_verdict_and_pass_no_gate(import_sets, o
 
 def test_a_lone_screen_can_be_replaced(import_sets):
     index = import_sets({"a/ios/1": app(1, 1), "a/ios/2": app(2, 1)})
-    answer = judged(index, "a/ios/1", "a/ios/2", replaces="000")
+    answer = judged(index, "a/ios/1", "a/ios/2", replace="000")
     assert (answer.drafts[0].delta, answer.standing) == (pytest.approx(0, abs=1e-5), None)
 
 
