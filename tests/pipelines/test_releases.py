@@ -162,3 +162,63 @@ def test_reports_of_the_first_release_are_rewritten_or_erased(tmp_path, cli):
 
 def test_a_report_stays_in_its_folder():
     assert ".." not in Path(report_stem(SetId.of(" ..", " ..", "1"))).parts
+
+
+def cut(index, *folders):
+    for part in (part for folder in folders for part in (index / folder).rglob("*.parquet")):
+        part.write_bytes(part.read_bytes()[:-100])
+
+
+def test_damage_does_not_keep_a_removed_version_in_a_report(schedule, cli):
+    schedule.run(add=[MIDDLE, LAST])
+    cut(schedule.index, "thumbnails")
+    cli("remove", schedule.index, MIDDLE)
+    assert schedule.previous() == {}
+    assert schedule.run(command="index")["repaired"]
+    assert schedule.previous() == {LAST: FIRST}
+
+
+def test_parts_that_were_cut_short_are_erased_after_a_repair(schedule, cli):
+    cut(schedule.index, "thumbnails", "screens")
+    damaged = {*schedule.index.glob("thumbnails/*/*"), *schedule.index.glob("screens/*")}
+    schedule.run(command="index")
+    cli("gc", schedule.index, *ERASE)
+    assert damaged and not any(part.exists() for part in damaged)
+
+
+def test_a_report_follows_files_that_cannot_be_read(schedule):
+    def diff():
+        return json.loads(schedule.store.read(f"reports/{LAST}.json"))["diff"]
+
+    shutil.copytree(schedule.source / FIRST, schedule.source / LAST)
+    (screen := min((schedule.source / LAST).iterdir())).unlink()
+    schedule.run()
+    assert diff()["removed"] == [screen.name]
+    screen.write_text("version https://git-lfs.github.com/spec/v1\n")
+    schedule.run()
+    assert (diff()["removed"], diff()["not_compared"][0]["name"]) == ([], screen.name)
+    screen.unlink()
+    schedule.run(command="index")
+    assert (diff()["removed"], diff()["not_compared"]) == ([screen.name], [])
+
+
+def test_an_erased_app_leaves_the_sentences_of_run_records(schedule, cli):
+    shutil.copytree(schedule.source / FIRST, secret := schedule.source / "secret app/ios/2.0")
+    (schedule.source / "apps.csv").write_text("app,name\napp,App\nsecret app,Other\n")
+    schedule.run()
+    min(secret.iterdir()).unlink()
+    assert "secret app" in schedule.run()["warnings"][0]
+    shutil.rmtree(schedule.source / "secret app")
+    assert schedule.run("--prune")["unmatched_metadata"]
+    cli("gc", schedule.index, *ERASE)
+    assert b"secret app" not in schedule.text()
+
+
+def test_an_export_that_became_the_catalogues_table_is_not_replaced(schedule, cli):
+    cli("export", schedule.index, "sets", table := schedule.source / "apps.csv")
+    assert "no earlier output" in cli("export", schedule.index, "screens", table, status=2)
+
+
+def test_others_files_among_the_manifests_hide_none(schedule, cli):
+    (schedule.index / "manifests" / "0 (conflicted copy).json").write_text("{}")
+    assert schedule.run(add=[LAST])["snapshot"] == cli("gc", schedule.index)["snapshot"] - 1 == 2

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from posixpath import dirname
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -22,7 +23,7 @@ from uiscope.index.screens import read_tables
 from uiscope.index.snapshot import Snapshot
 from uiscope.products import Product, known_products
 from uiscope.storage.output import OutputFile, table_starting_with
-from uiscope.storage.store import Location
+from uiscope.storage.store import Location, open_store
 from uiscope.tables import write_csv
 
 _SETS_AT_ONCE = 128
@@ -56,7 +57,10 @@ def export(snapshot: Snapshot, what: str, out: Location) -> Export:
         raise unknown("table", what, [*_TABLES, *known_products()])
     if (suffix := Path(out).suffix.lower()) not in (".parquet", ".csv"):
         raise InputError(f"Cannot export to {out}: name a .parquet or .csv file.")
-    output = OutputFile(out, _IS_EXPORT)
+    # An export may have become a catalogue's table of apps or of files, and is then its owner's.
+    uri = f"{open_store(out).uri}/"
+    is_read = any(uri.startswith(place) for place in _catalogue_places(snapshot))
+    output = OutputFile(out, lambda file: not is_read and _IS_EXPORT(file))
     if not snapshot.sets:
         raise InputError("This index has no sets.")
     sizes = []
@@ -70,6 +74,12 @@ def export(snapshot: Snapshot, what: str, out: Location) -> Export:
     with output.open() as file:
         (_write_csv if suffix == ".csv" else _write_parquet)(file, batches())
     return Export(snapshot.number, output.name, sum(sizes))
+
+
+def _catalogue_places(snapshot: Snapshot) -> Iterator[str]:
+    """The starts of the URIs that `index` reads: a folder, or a table of files and the metadata beside it."""
+    for uri, source in snapshot.manifest.sources.items():
+        yield from [f"{uri}/", f"{dirname(uri)}/apps."] if source.layout == "table" else [f"{uri}/"]
 
 
 def _sets(snapshot: Snapshot, span: slice) -> pa.Table:

@@ -178,6 +178,8 @@ def latest_number(store: Store) -> int:
     key = store.first("manifests")
     if key is None:
         return 0
+    if not _MANIFEST_KEY.fullmatch(key):  # Somebody else's file comes first.
+        key = min((it.key for it in store.list("manifests") if _MANIFEST_KEY.fullmatch(it.key)), default=key)
     if not (match := _MANIFEST_KEY.fullmatch(key)):
         raise InputError(f"{store.uri} is not an index: {key} is none of its manifests.")
     return _LAST_NUMBER - int(match[1])

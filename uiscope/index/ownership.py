@@ -44,11 +44,13 @@ def foreign_files(store: Store, keys: Iterable[str]) -> Iterator[str]:
 def _is_foreign(store: Store, key: str) -> bool:
     if not is_part_name(key):
         return True
+    is_parquet = False
     try:
         with store.open(key) as file:
+            is_parquet = file.read(4) == b"PAR1"
             metadata = pq.read_schema(file).metadata or {}
     except Missing:  # Deleted since it was listed.
         return False
-    except (pa.ArrowException, OSError):
-        return True
+    except (pa.ArrowException, OSError):  # A part that was cut short has lost its footer.
+        return not is_parquet
     return not re.fullmatch(rb"[0-9a-f]{16}", metadata.get(b"nonce", b""))

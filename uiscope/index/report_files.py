@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from uiscope.ids import SetId
-from uiscope.index.manifest import SetEntry
 from uiscope.storage.store import Missing, Store
 
 REPORT_NAME = re.compile(r"reports/[^/]+/[^/]+/[^/]+\.(html|json)")
@@ -17,16 +16,13 @@ _DATA_FIELDS = {"snapshot", "set", "previous", "screens", "uniformity", "diff", 
 
 
 class ReportOrigin(NamedTuple):
-    """The two sets that a report was made from. The first release of uiscope recorded no digests."""
+    """What a report was made from: two sets, and their rejected files. Old reports have no digests."""
 
     set: str
     digest: str | None = None
     previous: str | None = None
     previous_digest: str | None = None
-
-    @classmethod
-    def of(cls, entry: SetEntry, before: SetEntry | None) -> "ReportOrigin":
-        return cls(str(entry.id), entry.digest, *((str(before.id), before.digest) if before else ()))
+    rejects_digest: str | None = None
 
 
 def report_stem(set_id: SetId | str) -> str:

@@ -7,14 +7,18 @@ with its set. Each is noted as due before its set is committed, so that no crash
 import hashlib
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
+from uiscope.catalogue.layout import TABLE, Layout
 from uiscope.ids import SetId
 from uiscope.index.commit import SetChange, retry_on_conflict
 from uiscope.index.maintenance.collect import KEEP_DAYS
-from uiscope.index.manifest import Manifest, latest_number, require_latest
-from uiscope.index.parts import in_threads
+from uiscope.index.manifest import Manifest, SetEntry, latest_number, require_latest
+from uiscope.index.parts import Damaged, in_threads
+from uiscope.index.rejects import read_rejects
 from uiscope.index.report_files import (
     REPORT_NAME,
     ReportOrigin,
@@ -34,7 +38,7 @@ _CHECKED = "runs/.checked-reports"
 
 @dataclass
 class RefreshedReports:
-    """What a refresh did: the URIs of the pages written, and a warning for each file in a report's way."""
+    """What a refresh did: the URIs of the pages written, and a warning for each that could not be."""
 
     pages: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -75,10 +79,22 @@ def _origins(snapshot: Snapshot) -> dict[str, ReportOrigin]:
     """What each set's report must be made from, by the report's stem."""
     from uiscope.queries.release import previous_version
 
-    return {
-        report_stem(entry.id): ReportOrigin.of(entry, previous_version(snapshot, entry))
-        for entry in snapshot.sets
-    }
+    rejected = defaultdict(list)
+    for uri, source in snapshot.manifest.sources.items():
+        with suppress(Damaged, Missing):  # The next `index` lists them again.
+            for file in read_rejects(snapshot.store, source.rejects) if source.layout != TABLE else ():
+                if place := Layout.parse(source.layout).place(uri, file.key):
+                    rejected[place[0]].append(place[1])
+
+    def origin(entry: SetEntry) -> ReportOrigin:
+        before = previous_version(snapshot, entry)
+        names = sorted(rejected[entry.id]), sorted(rejected[before.id]) if before else []
+        previous = (str(before.id), before.digest) if before else (None, None)
+        return ReportOrigin(
+            str(entry.id), entry.digest, *previous, _hash(repr(names)) if any(names) else None
+        )
+
+    return {report_stem(entry.id): origin(entry) for entry in snapshot.sets}
 
 
 def _outdated_files(store: Store, origins: dict[str, ReportOrigin]) -> dict[str, ReportOrigin]:
@@ -109,11 +125,10 @@ def _outdated_files(store: Store, origins: dict[str, ReportOrigin]) -> dict[str,
 
 
 def _retire(store: Store, outdated: dict[str, ReportOrigin], origins: dict[str, ReportOrigin]) -> None:
-    """Note each report as due. One whose set is gone is deleted, and its note waits for a rollback."""
-    now = {key: origins.get(key.rpartition(".")[0]) for key in outdated}
-    due = {now[key] or origin for key, origin in outdated.items()}
+    """Note each report as due, and delete it. If its set is gone, the note waits for a rollback."""
+    due = {origins.get(key.rpartition(".")[0], origin) for key, origin in outdated.items()}
     _write_notes(store, {_note(origin.set, origin.digest) for origin in due})
-    list(in_threads(store.delete, [key for key in outdated if now[key] is None]))
+    list(in_threads(store.delete, outdated))
 
 
 def _write_due(snapshot: Snapshot, origins: Iterable[ReportOrigin]) -> RefreshedReports:
@@ -123,7 +138,13 @@ def _write_due(snapshot: Snapshot, origins: Iterable[ReportOrigin]) -> Refreshed
     expiry = time.time() - KEEP_DAYS * 86_400
     for note in notes:
         if origin := by_note.get(note.key):
-            files = _render(snapshot, origin)
+            try:
+                files = _render(snapshot, origin)
+            except (Damaged, Missing) as error:
+                if latest_number(store) != snapshot.number:  # Then a `gc` may be the cause.
+                    raise
+                written.warnings.append(f"The report on {origin.set} waits for a repair. {error}")
+                continue
             taken = [key for key, content in files.items() if not put_report_file(store, key, content)]
             written.pages += [store.uri_of(key) for key in files if key.endswith(".html") and not taken]
             written.warnings += [

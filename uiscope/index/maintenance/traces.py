@@ -26,8 +26,9 @@ class _Names:
             self._by_app.setdefault(app, []).append(set(rest) - {UNKNOWN_PLATFORM, UNKNOWN_VERSION})
 
     def in_path(self, path: str) -> bool:
-        """Whether all parts of one name are in `path`. Layouts order them differently."""
-        parts = set(map(fold, path.removesuffix(".html").split("/")))
+        """Whether all parts of one name are in `path`, or a sentence. Layouts order them differently."""
+        path = path.removesuffix(".html")
+        parts = set(map(fold, [*re.split(r'[/"]', path), *re.split(r"[/\s:;,]", path)]))
         return any(rest <= parts for app in parts for rest in self._by_app.get(app, ()))
 
 
@@ -56,7 +57,8 @@ def redact_records(
     records = {key: record for key, record in found if record and record["snapshot"] <= oldest}
     named = {name for record in records.values() for field in _LISTS_OF_SETS for name in record[field]}
     live = set(map(str, kept))
-    erased = _Names((named | set(map(str, expired))) - live)
+    gone = (named | set(map(str, expired))) - live
+    erased = _Names(gone | ({name.partition("/")[0] for name in gone} - {key.app for key in kept}))
 
     def stays(item: Any) -> bool:
         text = item if isinstance(item, str) else item.get("set") or item.get("uri", "")

@@ -40,7 +40,7 @@ def run_index(request: IndexRequest) -> IndexRun:
     """Carry out `request`, and keep any release reports true."""
     with ExitStack() as stack:
         run = sync_catalogue(request, IndexRun(), stack)
-    if run.added or run.changed or run.pruned:
+    if run.snapshot:
         run.warnings += refresh_reports(open_store(request.index)).warnings
     return run
 
