@@ -24,11 +24,7 @@ RAY_JOBS = ("pairs", *(name for name in command_summaries() if name.startswith("
 """Those that wait for their workers before they start. `index` and `reindex` first look for work."""
 JOBS = ("index", "reindex", *RAY_JOBS, *declared_questions())
 
-_NAMES: dict[str, Collection[str]] = {
-    "recipe": RECIPES,
-    "augment": AUGMENTATIONS,
-    "saliency": (*NAMES, OFF),
-}
+_NAMES: dict[str, Collection[str]] = {"recipe": RECIPES, "augment": AUGMENTATIONS, "saliency": (*NAMES, OFF)}
 
 
 @dataclass(frozen=True)

@@ -50,9 +50,7 @@ def answer(follower: Follower, command: str, given: Mapping[str, Any]) -> Reply:
     return Reply(result if isinstance(result, bytes) else to_json(result), snapshot.number)
 
 
-def returning_errors(
-    method: Callable[_Parameters, Awaitable[Any]],
-) -> Callable[_Parameters, Awaitable[Any]]:
+def returning_errors(method: Callable[_Parameters, Awaitable[Any]]) -> Callable[_Parameters, Awaitable[Any]]:
     """uiscope's own errors come back as values, since Ray would wrap them and log each as a crash."""
 
     @wraps(method)
