@@ -155,7 +155,8 @@ class ModelStage:
 
     def finish(self, prepared: PreparedChunk) -> ChunkResult:
         """Make and store the rows that `prepared` still has inputs for."""
-        for name in list(prepared.inputs):
+        # Optional products go last, so that a run that stops midway has stored the embeddings.
+        for name in sorted(prepared.inputs, key=lambda name: bool(self._job.products[name].option)):
             _run(self._job, name, prepared, self._model(name))
         return prepared.outcome
 
