@@ -13,6 +13,7 @@ Artwork = Callable[[_Size, Random], Image.Image]
 
 
 def sleeve(size: _Size, random: Random) -> Image.Image:
+    """An album cover of `size` pixels, in colours drawn from `random`."""
     hue = random.random()
     image = _gradient(size, _colour(hue, 0.75, 0.95), _colour(hue + 0.2, 0.85, 0.4))
     draw = ImageDraw.Draw(image, "RGBA")
@@ -23,6 +24,7 @@ def sleeve(size: _Size, random: Random) -> Image.Image:
 
 
 def dish(size: _Size, random: Random) -> Image.Image:
+    """A plate of food of `size` pixels, varied by `random`."""
     hue = random.uniform(0.02, 0.14)
     image = _gradient(size, _colour(hue, 0.3, 0.98), _colour(hue, 0.5, 0.85))
     draw = ImageDraw.Draw(image)
@@ -39,6 +41,7 @@ def dish(size: _Size, random: Random) -> Image.Image:
 
 
 def landscape(size: _Size, random: Random) -> Image.Image:
+    """A view of `size` pixels under a blue sky, varied by `random`."""
     width, height = size
     image = _gradient(size, _colour(random.uniform(0.52, 0.66), 0.55, 0.95), _colour(0.08, 0.3, 1))
     draw = ImageDraw.Draw(image)
@@ -52,6 +55,7 @@ def landscape(size: _Size, random: Random) -> Image.Image:
 
 
 def street_map(size: _Size, random: Random) -> Image.Image:
+    """A town map of `size` pixels, laid out by `random`."""
     width, height = size
     image = Image.new("RGB", size, "#ebe8e0")
     draw = ImageDraw.Draw(image)

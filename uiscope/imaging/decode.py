@@ -54,6 +54,7 @@ def decode(data: bytes) -> Pixels:
 
 
 def decode_picture(data: bytes) -> Picture:
+    """The picture in `data`, a file's bytes. Raises `BadImage` if it is damaged, too large or no image."""
     image = _open(data)
     if image.width * image.height > MAX_PIXELS:
         raise BadImage(f"{image.width} x {image.height} is over the limit of {MAX_PIXELS:,} pixels")

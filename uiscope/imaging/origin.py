@@ -40,6 +40,7 @@ class Origin:
 
 
 def with_origin(jpeg: bytes, picture: Picture) -> bytes:
+    """The thumbnail `jpeg`, with a comment from which `origin_of` reads the facts of its `picture`."""
     height, width = picture.pixels.shape[:2]
     fields: list[Any] = [width, height, picture.has_palette, picture.colour_space, picture.ground]
     for plane in picture.on_white, picture.alpha:

@@ -89,10 +89,10 @@ def _origins(snapshot: Snapshot) -> dict[str, ReportOrigin]:
     def origin(entry: SetEntry) -> ReportOrigin:
         before = previous_version(snapshot, entry)
         names = sorted(rejected[entry.id]), sorted(rejected[before.id]) if before else []
-        previous = (str(before.id), before.digest) if before else (None, None)
-        return ReportOrigin(
-            str(entry.id), entry.digest, *previous, _hash(repr(names)) if any(names) else None
+        own = ReportOrigin(
+            str(entry.id), entry.digest, rejects_digest=_hash(repr(names)) if any(names) else None
         )
+        return own._replace(previous=str(before.id), previous_digest=before.digest) if before else own
 
     return {report_stem(entry.id): origin(entry) for entry in snapshot.sets}
 

@@ -29,6 +29,7 @@ _BINS = 60
 
 
 def render_classification(outcome: StudyResult[ClassificationStudy]) -> bytes:
+    """The HTML page for the `outcome` of `study classification`."""
     findings = outcome.findings
     figure = new_figure(_WIDTH, 3.2)
     panels = figure.subplots(1, len(PROMPT_SETS), sharey=True)
@@ -46,6 +47,7 @@ def render_classification(outcome: StudyResult[ClassificationStudy]) -> bytes:
 
 
 def render_distances(outcome: StudyResult[DistanceStudy]) -> bytes:
+    """The HTML page for the `outcome` of `study distances`."""
     pairs = outcome.tables["pairs"]
     criteria = [each.criterion for each in outcome.findings.contrasts if each.among == ALL_PAIRS]
     edges = np.histogram_bin_edges(pairs["distance"], _BINS)
@@ -63,6 +65,7 @@ def render_distances(outcome: StudyResult[DistanceStudy]) -> bytes:
 
 
 def render_consistency(outcome: StudyResult[ConsistencyStudy]) -> bytes:
+    """The HTML page for the `outcome` of `study consistency`."""
     findings, tables = outcome.findings, outcome.tables
     by_category = _categories_plot(tables["sets"].filter(pc.field("screens") > 1), findings)
     changes = _replacements_plot(tables["trials"]) if findings.replacements else None
@@ -70,6 +73,7 @@ def render_consistency(outcome: StudyResult[ConsistencyStudy]) -> bytes:
 
 
 def render_retrieval(outcome: StudyResult[RetrievalStudy]) -> bytes:
+    """The HTML page for the `outcome` of `study retrieval`."""
     table = outcome.findings.table
     names = [row.index if row.method == TRANSPORT else MEAN_POOLING for row in table]
     figure = new_figure(_WIDTH, 0.9 + 0.36 * len(table))
@@ -81,6 +85,7 @@ def render_retrieval(outcome: StudyResult[RetrievalStudy]) -> bytes:
 
 
 def render_sheet(outcome: StudyResult[RatingSheet]) -> bytes:
+    """The HTML page for the `outcome` of `study ratings sheet`."""
     found = outcome.findings.found
     figure = new_figure(_WIDTH, 1.2 + 0.36 * len(found))
     axes, names = figure.subplots(), [each.index for each in found]
@@ -94,6 +99,7 @@ def render_sheet(outcome: StudyResult[RatingSheet]) -> bytes:
 
 
 def render_ratings(outcome: StudyResult[RatingsStudy]) -> bytes:
+    """The HTML page for the `outcome` of `study ratings score`."""
     table = outcome.findings.table
     ours = {row.index: (row.mean, row.sd or 0.0) for row in table}
     figure = new_figure(_WIDTH, 1 + 0.34 * max(len(ours), len(paper.RATINGS)))
