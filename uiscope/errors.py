@@ -27,7 +27,7 @@ class NotFound(InputError):
 
 
 def unknown(kind: str, name: str, choices: Iterable[str], where: str = "") -> InputError:
-    """An error for a name that is none of `choices`: it lists them all if few, else the closest."""
+    """An error for `name`, a `kind` not among the `choices` in `where`. It lists all, or the closest."""
     known = sorted(set(choices))
     message = f'No {kind} "{name}"{" in " + where if where else ""}.'
     if 0 < len(known) <= _MOST_CHOICES_LISTED:

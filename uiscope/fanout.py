@@ -36,7 +36,7 @@ def in_process(
 
 
 def on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = 0) -> Iterator[Result]:
-    """`map` for work that lets go of the GIL, by default on a thread a core. Few results wait in memory."""
+    """`map` of GIL-free `work` over `items`, on `threads` or one a core. Few results wait in memory."""
     threads = threads or usable_cores()
     running: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)

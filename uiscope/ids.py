@@ -47,7 +47,7 @@ def fold(name: str) -> str:
 
 
 def version_order(version: str) -> tuple[object, ...]:
-    """A sort key, oldest first: 1.9 < v1.10-beta2 < 1.10 < 1.10 (7) < 1.10-hotfix < release-1.10.1."""
+    """A key to sort `version`: 1.9 < v1.10-beta2 < 1.10 < 1.10 (7) < 1.10-hotfix < release-1.10.1."""
     release, _, build = version.replace("(", "+").partition("+")
     release = _spelled_date(release) or _number_first(release)
     release = re.sub(r"(?<=[0-9])[-_.]?([abm])\.?(?=[0-9]+$)", lambda short: _SHORT_FORMS[short[1]], release)
@@ -94,7 +94,7 @@ def _parts(text: str) -> list[tuple[int, int, str]]:
 
 
 def misordered_dates(versions: Collection[str]) -> tuple[str, str] | None:
-    """Two dates with the year last that `version_order` may put the wrong way round, if there are any.
+    """Two `versions`, dates with the year last, that `version_order` may misorder, if there are any.
 
     Nothing tells whether 01-02-2024 is in January or February, so no order would be safe.
     """

@@ -77,17 +77,17 @@ class Parameter:
 
 
 def about(help: str, metavar: str = "", **details: Any) -> Parameter:
-    """For `Annotated`, in a question's signature, which gives the parameter's name, type and default."""
+    """The `help` and `metavar` of a question's parameter, for `Annotated`. The signature gives the rest."""
     return Parameter("", help, metavar, **details)
 
 
 def switch(name: str, help: str, one_of: str = "") -> Parameter:
-    """A flag that takes no value, and is off unless given."""
+    """A flag `name` with `help`, which is off unless given. Those that share `one_of` exclude each other."""
     return Parameter(name, help, type=bool, default=False, one_of=one_of)
 
 
 def argument(name: str, help: str, metavar: str, **details: Any) -> Parameter:
-    """A required parameter that the command line takes by its position."""
+    """A required parameter `name` with `help`, which the command line takes by position, as `metavar`."""
     return Parameter(name, help, metavar, positional=True, required=True, **details)
 
 

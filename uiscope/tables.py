@@ -95,7 +95,7 @@ def _may_be_thousands(marked: list[str], cells: list[str], mark_is_delimiter: bo
 
 
 def column_name(header: str) -> str:
-    """`App Name` and `app-name` are both `app_name`."""
+    """`header` in one spelling: `App Name` and `app-name` are both `app_name`."""
     return re.sub(r"[\s_-]+", "_", header.strip().casefold())
 
 
@@ -110,7 +110,7 @@ def name_key(name: str) -> str:
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, the commonest of those that share its `name_key`."""
+    """For each of `names`, the commonest of those that share its `name_key`."""
     usual: dict[str, str] = {}
     return {name: usual.setdefault(name_key(name), tidy(name)) for name, _ in Counter(names).most_common()}
 
@@ -118,7 +118,7 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
 def read_table(
     path: Path, required: Sequence[str], others: str = ".*", keep: RowFilter | None = None
 ) -> Table:
-    """`parse_table` for a local file, of which only what is asked for is held in memory.
+    """`parse_table` for the local file at `path`, of which only what is asked for is held in memory.
 
     That is the `required` columns, those that match the regular expression `others`, and the rows to `keep`.
     """
@@ -133,12 +133,12 @@ def read_table(
 
 
 def parse_table(data: bytes, source: str, required: Sequence[str]) -> Table:
-    """Read UTF-8 CSV or a workbook. The header is the row that names all `required` columns."""
+    """Read `data`, UTF-8 CSV or a workbook from `source`. The header row names all `required` columns."""
     return _read(io.BytesIO(data), source, required, ".*", None)
 
 
 def opening_text(path: Path) -> str:
-    """The start of a table, or of each sheet, for telling which program wrote it."""
+    """The start of the table at `path`, or of each sheet, for telling which program wrote it."""
     with path.open("rb") as file:
         if not _is_workbook(file):
             return file.read(_CHARACTERS_SEARCHED_FOR_HEADER).decode(errors="replace")
@@ -230,7 +230,7 @@ def _gather(
 
 
 def write_csv(target: Path | BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write `header` and `rows` to `target` as UTF-8 CSV. What a spreadsheet would run gets an apostrophe."""
     with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file))
         writer.writerow(map(_inert, header))

@@ -26,7 +26,7 @@ def rewritten_from(cell: str, texts: Iterable[str]) -> list[str]:
 
 
 def read_sheets(file: BinaryIO, source: str) -> dict[str, list[list[str]]]:
-    """The trimmed cells of each visible sheet, from A1."""
+    """The trimmed cells of each visible sheet of `file`, from A1. Errors name `source`."""
     try:
         with calamine.CalamineWorkbook.from_filelike(file) as book:
             names = [

@@ -123,13 +123,13 @@ def find_screenshot(source: str, key: str) -> Screenshot | None:
 
 
 def are_plain(source: str, keys: Collection[str]) -> bool:
-    """A quick test, true of most folders, that the files are all one device's and none is a by-product."""
+    """A quick test, true of most folders: `keys` in `source` are one device's, and none a by-product."""
     text = "/".join([source, *keys]).lower()
     return not any(word in text for word in _TELLTALES)
 
 
 def by_products(source: str, keys: Collection[str]) -> set[str]:
-    """The artwork in fastlane's folders, and frameit's copies of screenshots that are there too."""
+    """Of `keys` in `source`, fastlane's artwork, and frameit's copies of screenshots that are there too."""
     keys = [key for key in keys if f"/{FASTLANE}/" in f"{source}/{key}".lower()]
     framed = {splitext(key)[0] + _FRAMED for key in keys}
     return {key for key in keys if splitext(key)[0] in framed or _ARTWORK.search(f"{source}/{key}")}

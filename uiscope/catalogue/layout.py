@@ -98,7 +98,7 @@ def _place_in_project(source: str, shot: Screenshot) -> Place:
 
 
 def detect_layout(image_keys: Collection[str], source: str) -> Layout:
-    """The layout that most folders of images follow, or fastlane's if all images are in its folders."""
+    """The layout that most folders of `image_keys` in `source` follow, or fastlane's if all are its own."""
     others = [key for key in image_keys if not find_screenshot(source, key)]
     if not others:
         return Layout((FASTLANE,))

@@ -135,7 +135,7 @@ def list_again(source: Source, earlier: Listing, sets: Iterable[SetId], skip_uri
 
 
 def visible_files(source: Store) -> list[Listed]:
-    """The files that may be screens, in key order: no clutter, metadata, or by-products of fastlane."""
+    """What may be screens in `source`, in key order: no clutter, metadata, or by-products of fastlane."""
     files = {file.key: file for file in source.list() if not _is_clutter(file.key)}
     keys = files.keys() - by_products(source.uri, files)
     return [files[key] for key in sorted(keys) if key.lower() not in METADATA_FILES]

@@ -85,7 +85,7 @@ def _spellings(name: str) -> list[str]:
 
 
 def look_up(uris: Iterable[str]) -> dict[str, Listed]:
-    """Those of the files that exist, by one listing of each folder rather than one request each."""
+    """Those of `uris` that exist, by one listing of each folder rather than one request each."""
     by_folder: dict[str, dict[str, str]] = defaultdict(dict)
     for uri in uris:
         folder, name = posixpath.split(uri)

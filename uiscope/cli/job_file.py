@@ -52,7 +52,7 @@ class JobFile:
 
 
 def read_job_file(path: str) -> JobFile:
-    """`-` is stdin. Errors name the line and the key, and never repeat a value that could be a secret."""
+    """The job at `path`, or stdin for `-`. Errors name the line and key, never a value: it may be secret."""
     name = "stdin" if path == "-" else path
     settings, lines = _read_settings(path, name)
     key = "job"

@@ -34,7 +34,7 @@ def command_summaries() -> dict[str, str]:
 
 
 def find_command(name: str) -> Command:
-    """The command with one of the names of `command_summaries`."""
+    """The command called `name`, which is one of those in `command_summaries`."""
     if name in declared_questions():
         from uiscope.cli.questions import question_command
 
@@ -67,7 +67,7 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def flag_of(parameter: Parameter) -> str:
-    """`-k`, `--all-sets`, or `--no-fold` for a switch that is on."""
+    """The flag for `parameter`: `-k`, `--all-sets`, or `--no-fold` for a switch that is on."""
     dashes = "-" if len(parameter.name) == 1 else "--no-" if parameter.default is True else "--"
     return dashes + parameter.name.replace("_", "-")
 

@@ -10,7 +10,7 @@ _MOST_LINES_SAID = 10
 
 
 def printable(text: object) -> str:
-    """Users' names may hold control characters, which a terminal would obey."""
+    """`text` with its control characters made harmless, since a terminal would obey them."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
@@ -20,7 +20,7 @@ def say(text: str = "") -> None:
 
 
 def say_some(heading: str, lines: Sequence[str]) -> None:
-    """The start of a list, if it has any lines."""
+    """Print `heading` and the first few `lines`, if there are any."""
     if lines:
         say(f"{heading} ({len(lines):,}):")
         for line in lines[:_MOST_LINES_SAID]:
@@ -41,7 +41,7 @@ def say_left_out(files: Sequence["Rejected"]) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns; floats get four decimals."""
+    """Print `header` and `rows` in aligned columns. Floats get four decimals."""
     cells = [[f"{cell:.4f}" if isinstance(cell, float) else printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
     for row in (header, *cells):

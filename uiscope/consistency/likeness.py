@@ -72,6 +72,6 @@ class LikenessScale:
 def affinity(
     vectors: NDArray[np.float32], screens: NDArray[np.float32], weights: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """The cosine at which one screen would have each vector's mean potential. A mean, so size cancels."""
+    """For each of `vectors`, the cosine that gives its mean potential over `screens`, by their `weights`."""
     mean = (potentials(vectors, screens) * weights).sum(axis=-1) / weights.sum(axis=-1)
     return 1 + np.log(mean) / (2 * T)

@@ -14,7 +14,7 @@ _LEAST_GAP = {"centred": 0.2, "uncentred": 0.1}
 
 
 def outliers(vectors: NDArray[np.float32], centred: bool) -> NDArray[np.bool_]:
-    """(screens,) true where a screen's affinity to the others is far below the set's median.
+    """(screens,) true for each of a set's `vectors` whose affinity to the others is far below the median.
 
     This is Hampel's rule, with near-duplicates counted once, so copies neither hide an outlier nor make one.
     `centred` says that strangers are at cosine 0.

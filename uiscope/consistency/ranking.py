@@ -14,7 +14,7 @@ _CLASH_WEIGHT = 0.25  # This gives the two signals about the same noise.
 def scores(
     drafts: NDArray[np.float32], screens: NDArray[np.float32], clashes: Sequence[float]
 ) -> NDArray[np.float64]:
-    """(drafts,) affinity to the screens, less some for a palette clash, which vectors barely see.
+    """Each of `drafts`' affinity to `screens`, less some for its palette `clashes`, which vectors barely see.
 
     Affinity orders drafts as their change in L_u does, but its gaps do not shrink as the set grows.
     """
@@ -24,7 +24,7 @@ def scores(
 
 
 def ranks(scores: NDArray[np.float64], refused: Sequence[bool]) -> list[int]:
-    """From 1, with refused drafts last. Those within noise of a better one share its rank: 1, 1, 3."""
+    """Rank `scores` from 1, the `refused` last. One within noise of a better shares its rank: 1, 1, 3."""
     order = np.lexsort((-scores, np.array(refused))).tolist()
     places, leader = [1] * len(order), order[0]
     for place, row in enumerate(order, 1):

@@ -21,7 +21,7 @@ def potentials(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.f
 
 
 def uniformity(vectors: NDArray[np.floating]) -> float:
-    """Log mean Gaussian potential of a set, at most 0; higher is more consistent.
+    """Log mean Gaussian potential of a set's `vectors`, at most 0; higher is more consistent.
 
     Pairs include each screen with itself, so a small set scores higher than a large one of the same design.
     """
@@ -29,14 +29,14 @@ def uniformity(vectors: NDArray[np.floating]) -> float:
 
 
 def size_free_uniformity(vectors: NDArray[np.floating]) -> float:
-    """`uniformity` over pairs of different screens, which compares sets of any size from 2 screens up."""
+    """`uniformity` over pairs of different `vectors`, which compares sets of any size from 2 screens up."""
     pairs = potentials(vectors, vectors)
     np.fill_diagonal(pairs, 0)
     return float(np.log(pairs.sum() / (len(pairs) * (len(pairs) - 1))))
 
 
 def leave_one_out_deltas(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
-    """(screens,) L_u of the set minus L_u without that screen. A lone screen gets 0."""
+    """(screens,) L_u of all `vectors` minus L_u without that screen. A lone screen gets 0."""
     count = len(vectors)
     if count == 1:
         return np.zeros(1)
@@ -48,7 +48,7 @@ def leave_one_out_deltas(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
 def draft_deltas(
     vectors: NDArray[np.floating], drafts: NDArray[np.floating], replaced: int | None = None
 ) -> NDArray[np.float64]:
-    """(drafts,) the change in L_u when that draft alone joins the set, or replaces row `replaced`."""
+    """The change in L_u when each of `drafts` alone joins the set's `vectors`, or replaces row `replaced`."""
     kept = vectors if replaced is None else np.delete(vectors, replaced, axis=0)
     total = potentials(kept, kept).sum() + 2 * potentials(drafts, kept).sum(axis=1) + 1
     return np.log(total / (len(kept) + 1) ** 2) - uniformity(vectors)

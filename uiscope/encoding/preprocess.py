@@ -41,7 +41,7 @@ def shrink(pixels: Pixels, recipe: Recipe, platform: str, device: str | None = N
 
 
 def resize(pixels: Pixels, preprocessing: Preprocessing, box: Box | None = None) -> Pixels:
-    """`pixels`, or the part in `box`, stretched to the model's size with the model's filter."""
+    """`pixels`, or the part in `box`, stretched to the size of `preprocessing` with its filter."""
     left, top, right, bottom = box or (0, 0, pixels.shape[1], pixels.shape[0])
     height, width, kind = preprocessing.height, preprocessing.width, preprocessing.interpolation
     if is_height_first(pixels.shape, height, width):

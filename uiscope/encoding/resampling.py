@@ -25,7 +25,7 @@ def is_height_first(shape: tuple[int, ...], height: int, width: int) -> bool:
 
 
 def to_height(pixels: Pixels, height: int, span: Span, interpolation: str) -> Pixels:
-    """(height, w, 3) uint8 from the rows `span` of (h, w, 3) `pixels`."""
+    """(height, w, 3) uint8 from the rows `span` of (h, w, 3) `pixels`, by the filter `interpolation`."""
     if span == (0, height) and len(pixels) == height:
         return pixels
     rows = pixels.reshape(len(pixels), -1)
@@ -37,7 +37,7 @@ def to_height(pixels: Pixels, height: int, span: Span, interpolation: str) -> Pi
 
 
 def to_width(pixels: Pixels, width: int, span: Span, interpolation: str) -> Pixels:
-    """(h, width, 3) uint8 from the columns `span` of (h, w, 3) `pixels`."""
+    """(h, width, 3) uint8 from the columns `span` of (h, w, 3) `pixels`, by the filter `interpolation`."""
     return cv2.transpose(to_height(cv2.transpose(pixels), width, span, interpolation))
 
 

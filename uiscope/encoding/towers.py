@@ -42,7 +42,7 @@ def load_image_tower(recipe: Recipe) -> nn.Module:
 
 
 def resembles_openai_weights(checkpoint: Checkpoint) -> bool:
-    """Whether its first MLP holds only float16 values, as OpenAI's do in whatever format they are saved."""
+    """Whether the first MLP of `checkpoint` holds only float16 values, as OpenAI's do in any format."""
     with _loading(checkpoint):
         weights = open_clip.factory.load_state_dict(str(checkpoint.weights))
     matrix = next((tensor for name, tensor in weights.items() if name.endswith("mlp.c_fc.weight")), None)

@@ -19,7 +19,7 @@ def position_map(density: Map) -> Map:
 
 
 def leave_one_out(position_maps: Sequence[Map]) -> Map:
-    """(screens, 64, 64): for each screen, the mean of all the other screens' `position_map`."""
+    """(screens, 64, 64): for each screen, the mean of all the other screens' `position_maps`."""
     if len(position_maps) < 2:
         raise InputError("The position-only baseline is a mean over other screens, so it needs two or more.")
     maps = np.stack(position_maps)

@@ -59,7 +59,7 @@ class Changes:
 
 
 def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> Changes:
-    """Compare two thumbnails at one width, top to top. Whatever only the longer one has is a change."""
+    """Compare thumbnails `before` and `after` at one width, top to top. Extra length is a change."""
     if before == after:
         return Changes([], 0.0, False)
     old, new = origin_of(before), origin_of(after)
@@ -94,7 +94,7 @@ def find_changes(before: bytes, after: bytes, with_status_bar: bool = False) -> 
 
 
 def layout(thumbnail: bytes) -> NDArray[np.float32]:
-    """A vector of length 1 (0 for a blank screen) that says where the edges are, whatever their colours.
+    """A unit vector (0 if blank) that says where the edges of `thumbnail` are, whatever their colours.
 
     What whole rows or columns share is taken out, since any two lists have that in common.
     """

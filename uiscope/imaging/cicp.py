@@ -27,7 +27,7 @@ class Cicp(NamedTuple):
 
 
 def declared_cicp(image: Image.Image, data: bytes) -> Cicp | None:
-    """What the file declares, if that is HDR, or a wide gamut that no ICC profile describes."""
+    """What `image`, whose file is `data`, declares, if that is HDR or a wide gamut with no ICC profile."""
     profile, header = image.info.get("icc_profile") or b"", data[:_HEADER_BYTES]
     found = re.search(rb"cicp\0{4}(.)(.)", profile, re.DOTALL)
     if image.format == "PNG":
@@ -43,7 +43,7 @@ def declared_cicp(image: Image.Image, data: bytes) -> Cicp | None:
 
 
 def to_srgb(signal: NDArray[np.uint8] | NDArray[np.uint16], cicp: Cicp) -> NDArray[np.uint8]:
-    """(h, w, 3) in sRGB. Whatever is brighter than the white of a page is clipped."""
+    """(h, w, 3) `signal`, coded as `cicp` says, in sRGB. What is brighter than a page's white is clipped."""
     light_of = _light(np.linspace(0, 1, np.iinfo(signal.dtype).max + 1), cicp.transfer).astype(np.float32)
     matrix = np.array(_TO_SRGB_PRIMARIES.get(cicp.primaries, np.eye(3)), np.float32)
     pixels = np.empty(signal.shape, np.uint8)

@@ -49,7 +49,7 @@ class Picture:
 
 
 def decode(data: bytes) -> Pixels:
-    """Pixels of an image file: upright, in sRGB, and if transparent, on a ground that keeps their content."""
+    """Pixels of the file `data`: upright, in sRGB, and if transparent, on a ground that shows them."""
     return decode_picture(data).pixels
 
 
@@ -68,12 +68,12 @@ def decode_picture(data: bytes) -> Picture:
 
 
 def image_size(data: bytes) -> tuple[int, int]:
-    """Width and height as stored, before any rotation, from the header alone."""
+    """Width and height of the file `data` as stored, before any rotation, from the header alone."""
     return _open(data).size
 
 
 def decode_file(path: Path) -> Pixels:
-    """`decode` for a local file, whose name goes into any error."""
+    """`decode` for the local file at `path`, whose name goes into any error."""
     try:
         return decode(read_file(path))
     except BadImage as error:
@@ -81,7 +81,7 @@ def decode_file(path: Path) -> Pixels:
 
 
 def read_file(path: Path) -> bytes:
-    """The bytes of a local file, unless there are too many. As for `decode`, `BadImage` names no file."""
+    """The bytes at `path`, unless there are too many. As for `decode`, `BadImage` names no file."""
     try:
         check_size(path.stat().st_size)
         return path.read_bytes()

@@ -32,12 +32,12 @@ def with_colours(jpeg: bytes, pixels: Pixels) -> bytes:
 
 
 def colours_of(jpeg: bytes) -> bytes:
-    """The RGB triples that `with_colours` kept, or none."""
+    """The RGB triples that `with_colours` kept in `jpeg`, or none."""
     return comment_of(jpeg, _LABEL)
 
 
 def keeps_means(a: Pixels, b: Pixels) -> bool:
-    """Whether most tiles have the same mean colour in both, as after a careful reduction like pngquant's."""
+    """Whether most tiles have one mean colour in `a` and `b`, as after a reduction like pngquant's."""
     size = max(1, a.shape[1] // _TILE), max(1, len(a) // _TILE)
     old, new = (cv2.resize(it.astype(np.float32), size, interpolation=cv2.INTER_AREA) for it in (a, b))
     return bool(np.quantile(np.abs(new - old).max(axis=2), _MOST_TILES) < _SAME_MEAN_LEVELS)

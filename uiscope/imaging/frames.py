@@ -53,7 +53,7 @@ _FULL_SCREEN_PHONE = 1.9
 
 
 def choose_frame(platform: str, width: int, height: int) -> Frame:
-    """The device that a screenshot of this size most likely came from, held either way."""
+    """The likeliest device of `platform` for a screenshot of `width` by `height`, held either way."""
     short, long = sorted((width, height))
     if platform.lower() == "ios" and (short, long) in _EARLY_IPHONE_RESOLUTIONS:
         return HOME_BUTTON

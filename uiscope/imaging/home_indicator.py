@@ -17,7 +17,7 @@ _MARGIN_DOWN, _MARGIN_ACROSS = 0.022, 0.035
 
 
 def home_indicator(grey: NDArray[np.uint8]) -> Area | None:
-    """The part of an (h, w) screenshot with a thin, short, centred bar just above its lower edge."""
+    """The part of (h, w) `grey` with a thin, short, centred bar just above its lower edge."""
     height, width = grey.shape
     short = min(height, width)
     if short < _LEAST_SCREEN_SIDE:

@@ -45,7 +45,7 @@ _ROUNDING_LEVELS = 4, 9, 9  # Of Y, Cr and Cb: what a conversion from Display P3
 
 
 def beyond_noise(before: Pixels, after: Pixels) -> Mask:
-    """Differences that stand out from those at the pair's other edges."""
+    """Differences between `before` and `after` that stand out from those at their other edges."""
     a, b = (cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb) for pixels in (before, after))
     grey_a, grey_b = cv2.extractChannel(a, 0), cv2.extractChannel(b, 0)
     contrast = np.maximum(local_contrast(grey_a, 7), local_contrast(grey_b, 7))
@@ -58,7 +58,7 @@ def beyond_noise(before: Pixels, after: Pixels) -> Mask:
 
 
 def beyond_rounding(before: Pixels, after: Pixels) -> Mask:
-    """Nearly every difference, if many edges are the very same in both; and else none.
+    """Nearly every difference of `before` and `after`, if many edges are the very same in both; else none.
 
     JPEG gives equal blocks for equal pixels, so such edges show that neither file had noise of its own.
     """
@@ -74,7 +74,7 @@ def beyond_rounding(before: Pixels, after: Pixels) -> Mask:
 
 
 def at_all(before: Pixels, after: Pixels) -> Mask:
-    """Every difference between two JPEGs, less the ringing beside a stronger one."""
+    """Every difference between the JPEGs `before` and `after`, less the ringing beside a stronger one."""
     difference = _difference(before, after)
     strongest = cv2.dilate(difference, np.ones((2 * JPEG_BLOCK + 1,) * 2, np.uint8))
     return np.greater(difference, strongest // _RINGING)
@@ -86,7 +86,7 @@ def _difference(a: Pixels, b: Pixels) -> NDArray[np.uint8]:
 
 
 def shifted(before: Pixels, after: Pixels, known: Mask, is_coarse: bool) -> Mask:
-    """Where the mean brightness moved over patches or along lines, away from the `known` changes.
+    """Where the brightness of patches or lines moved from `before` to `after`, away from `known` changes.
 
     `is_coarse` says that one picture was rescaled or reduced to a palette, which keeps means less well.
     """
@@ -127,7 +127,7 @@ def _recoloured(a: NDArray[np.uint8], b: NDArray[np.uint8], levels: float) -> Ma
 
 
 def local_contrast(picture: NDArray[Any], window: int) -> NDArray[Any]:
-    """Highest minus lowest level in the square around each pixel."""
+    """Highest minus lowest level of `picture` in the square of side `window` around each pixel."""
     return cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((window, window), np.uint8))
 
 

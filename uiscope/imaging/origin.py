@@ -49,13 +49,13 @@ def with_origin(jpeg: bytes, picture: Picture) -> bytes:
 
 
 def origin_of(jpeg: bytes) -> Origin | None:
-    """None for a thumbnail of bare pixels, and in an index from before origins were kept."""
+    """What `with_origin` kept in `jpeg`. None for a thumbnail of bare pixels, or from an older index."""
     record = comment_of(jpeg, _LABEL)
     return Origin(*json.loads(zlib.decompress(record))) if record else None
 
 
 def with_comment(jpeg: bytes, label: bytes, content: bytes) -> bytes:
-    """`content` goes after the JFIF header, in as many comments as it takes."""
+    """`jpeg` with `content` under `label`, after its JFIF header, in as many comments as it takes."""
     parts = (label + content[at : at + _COMMENT_BYTES] for at in range(0, len(content), _COMMENT_BYTES))
     segments = b"".join(_COMMENT_MARKER + struct.pack(">H", 2 + len(part)) + part for part in parts)
     after_header = 4 + int.from_bytes(jpeg[4:6])
@@ -63,7 +63,7 @@ def with_comment(jpeg: bytes, label: bytes, content: bytes) -> bytes:
 
 
 def comment_of(jpeg: bytes, label: bytes) -> bytes:
-    """What `with_comment` kept under this label, or nothing."""
+    """What `with_comment` kept in `jpeg` under `label`, or nothing."""
     segments = JpegImageFile(io.BytesIO(jpeg)).applist
     return b"".join(part.removeprefix(label) for _, part in segments if part.startswith(label))
 

@@ -9,7 +9,7 @@ MOST_PAGES = 24
 
 
 def pages(pixels: NDArray[np.uint8], aspect: float) -> list[NDArray[np.uint8]]:
-    """Equal parts of an (h, w, 3) image along its longer side, which together cover it exactly.
+    """Equal parts of (h, w, 3) `pixels` along their longer side, which together cover them exactly.
 
     Each is about `aspect` times as long as the shorter side. An ordinary screen is one page.
     Past `MOST_PAGES` the pages get longer, not more.

@@ -34,7 +34,7 @@ _HUE_WEIGHTS = np.maximum(1 - _AROUND_THE_WHEEL, 0).astype(np.float32)
 
 
 def palette(jpeg: bytes) -> Palette:
-    """The palette of a thumbnail."""
+    """The palette of the thumbnail `jpeg`."""
     _, shares, hues, tones = _colours(jpeg)
     return (hues * shares[:, None]).T @ tones
 
@@ -44,7 +44,7 @@ remembered_palette = lru_cache(maxsize=512)(palette)
 
 
 def commonest_colour(jpeg: bytes, hue: int, tone: int) -> str:
-    """As `#rrggbb`, the thumbnail's colour that adds most to this cell of its palette, which is not empty."""
+    """As `#rrggbb`, the colour of `jpeg` that adds most to its palette's non-empty cell `hue`, `tone`."""
     rgb, shares, hues, tones = _colours(jpeg)
     return "#" + rgb[np.argmax(shares * hues[:, hue] * tones[:, tone])].tobytes().hex()
 

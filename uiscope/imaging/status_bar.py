@@ -30,7 +30,7 @@ _PHONE_ICONS_TOP, _TABLET_ICONS_TOP = 0.03, 0.016
 
 
 def status_bar(grey: NDArray[np.uint8]) -> list[Area]:
-    """The parts of an (h, w) screenshot where the clock and its icons are, or none if it has no such bar.
+    """The parts of (h, w) `grey` where the clock and its icons are, or none if it has no such bar.
 
     A bar is known by its first line of marks at the right: low, and set close. A word is that too, so the
     line must have a time of day or solid icons. Beside a notch it is as far down as other screens have their

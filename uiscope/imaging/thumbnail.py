@@ -17,7 +17,7 @@ _JPEG_QUALITY = 85
 
 
 def thumbnail(pixels: Pixels) -> bytes:
-    """A JPEG of the whole screen, halved for as long as small text stays legible.
+    """A JPEG of the whole screen's `pixels`, halved for as long as small text stays legible.
 
     Halving is several times as fast as any other reduction, and blurs least.
     """
@@ -30,7 +30,7 @@ def thumbnail(pixels: Pixels) -> bytes:
 
 
 def stored_thumbnail(picture: Picture) -> bytes:
-    """A file's `thumbnail`, with the record of its origin that `diff` reads."""
+    """The `thumbnail` of `picture`, with the record of its origin that `diff` reads."""
     return with_origin(thumbnail(picture.pixels), picture)
 
 
@@ -43,7 +43,7 @@ def preview(pixels: Pixels) -> bytes:
 
 
 def is_tablet(height: int, width: int) -> bool:
-    """Whether a screen of this size, held either way, is squarer than a phone's."""
+    """Whether a screen of `height` by `width`, held either way, is squarer than a phone's."""
     return max(height, width) < _WIDEST_PHONE * min(height, width)
 
 

@@ -113,7 +113,7 @@ def retry_on_conflict(
 def apply_changes(
     store: Store, started: Manifest, latest: Manifest, changes: Sequence[SetChange]
 ) -> Manifest:
-    """`latest` with each change that still stands: its set, exclusions and files are as at `started`."""
+    """`latest` with the `changes` that still stand: their set, exclusions and files are as at `started`."""
     lost = lost_since(store, started, latest, {file for change in changes for file in change.files})
     sets = dict(latest.sets)
     for change in changes:

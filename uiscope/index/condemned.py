@@ -10,7 +10,7 @@ from uiscope.storage.store import Missing, Store
 
 
 def read_condemned(store: Store, manifest: Manifest) -> dict[str, float]:
-    """When each file was condemned, in seconds since the epoch."""
+    """When each file on `manifest`'s condemned list was put there, in seconds since the epoch."""
     rows = read_part(store, manifest.condemned).to_pylist() if manifest.condemned else []
     return {row["key"]: row["since"] for row in rows}
 
@@ -36,6 +36,6 @@ def lost_since(store: Store, started: Manifest, latest: Manifest, files: Collect
 
 
 def check_not_lost(store: Store, started: Manifest, latest: Manifest, files: Collection[str]) -> None:
-    """Raise `Missing`, so that the run starts again, if any of `files` is `lost_since` it `started`."""
+    """Raise `Missing`, to start the run again, if any of `files` was lost between `started` and `latest`."""
     if lost := lost_since(store, started, latest, files):
         raise Missing(f"A gc condemned {store.uri_of(min(lost))}, which this run had yet to commit.")

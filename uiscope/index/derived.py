@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 16_384
 
 
 def write_embeddings(folder: Path, store: Store, sets: Sequence[SetEntry], dim: int) -> None:
-    """Save the embeddings of `sets` in `folder`. Those in an earlier snapshot's cache are not fetched."""
+    """Save the `dim`-wide embeddings of `sets` in `folder`. Those already cached are not fetched."""
     sizes = np.array([entry.screens for entry in sets], np.int64)
     starts = np.cumsum(sizes) - sizes
     rows = new_array(folder / "rows.npy", (int(sizes.sum()), dim))

@@ -22,7 +22,7 @@ def distances_folder(recipe: Recipe) -> str:
 def write_distances(
     store: Store, recipe: Recipe, digests: Sequence[str], left: Indices, right: Indices, distances: Distances
 ) -> str:
-    """Store the distances between the sets with `digests[left]` and `digests[right]`."""
+    """Store the `distances` under `recipe` between the sets with `digests[left]` and `digests[right]`."""
     names, codes = np.unique(digests, return_inverse=True)
     a, b = (pa.DictionaryArray.from_arrays(codes[side].astype(np.int32), names) for side in (left, right))
     table = pa.table({"a": a, "b": b, "distance": distances})

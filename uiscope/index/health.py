@@ -38,7 +38,7 @@ class _Record:
 
 
 def problem_of(store: Store, file: str) -> str | None:
-    """Read a part or a projection, and say what is wrong with it, if anything."""
+    """Read `file`, a part or a projection, and say what is wrong with it, if anything."""
     try:
         data = store.read(file)
     except Missing:

@@ -207,14 +207,14 @@ def require_latest(store: Store) -> Manifest:
 
 
 def read_kept(store: Store, latest: Manifest) -> Iterator[Manifest]:
-    """The snapshots that `gc` has not expired, oldest first, without any whose manifest is damaged."""
+    """The snapshots up to `latest` that `gc` has not expired, oldest first, but for damaged manifests."""
     earlier = range(latest.oldest, latest.number)
     yield from filter(None, in_threads(lambda number: read_if_sound(store, number), earlier))
     yield latest
 
 
 def read_if_sound(store: Store, number: int) -> Manifest | None:
-    """As `read_manifest`, or None if that one is missing, expired or damaged."""
+    """As `read_manifest`, or None if snapshot `number` is missing, expired or damaged."""
     try:
         return read_manifest(store, number)
     except (Missing, DamagedManifest):

@@ -23,7 +23,7 @@ def mapped_arrays(
 
 
 def earlier_arrays(draft: Path, is_useful: Callable[[Arrays], bool]) -> Iterator[Arrays]:
-    """For a `write` that is filling `draft`: the useful, verified entries of its kind, the newest first."""
+    """For a `write` that is filling `draft`: verified entries of its kind, if `is_useful`, newest first."""
     for entry in entries_in(draft.parent):
         unverified = read_entry(entry, _load, verify=False)
         if unverified and is_useful(unverified) and (arrays := read_entry(entry, _load)):
@@ -37,7 +37,7 @@ def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
 
 
 def save_in_parts(folder: Path, parts: Iterable[Mapping[str, NDArray[Any]]], rows: int) -> None:
-    """Save arrays of `rows` rows, which `parts` gives some at a time."""
+    """Save arrays of `rows` rows in `folder`. `parts` gives them some at a time."""
     with ExitStack() as stack:
         files = {}
         for part in parts:
@@ -51,7 +51,7 @@ def save_in_parts(folder: Path, parts: Iterable[Mapping[str, NDArray[Any]]], row
 
 
 def new_array(path: Path, shape: tuple[int, int]) -> NDArray[np.float32]:
-    """A mapped float32 file to fill. Its space is claimed now: a full disk would later be a bus error."""
+    """A mapped float32 file of `shape` at `path`. Space is claimed now: a full disk would be a bus error."""
     array = np.lib.format.open_memmap(path, "w+", np.float32, shape)
     if hasattr(os, "posix_fallocate"):
         with path.open("r+b") as file:

@@ -60,7 +60,7 @@ def write_neighbours(store: Store, sets: Sequence[SetEntry], lists: Neighbours) 
 
 
 def read_neighbours(store: Store, file: str, sets: Sequence[SetEntry]) -> Neighbours:
-    """What the stored lists still say about `sets`."""
+    """What the lists stored in `file` still say about `sets`."""
     table = read_part(store, file)
     now = {(str(entry.id), entry.digest): position for position, entry in enumerate(sets)}
     then = zip(table["set"].to_pylist(), table["digest"].to_pylist(), strict=True)

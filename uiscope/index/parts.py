@@ -41,7 +41,7 @@ class Damaged(Failure):
 
 
 def write_part(store: Store, folder: str, row_groups: Sequence[pa.Table], compress: bool = False) -> str:
-    """Write a new file with these row groups, and return its key."""
+    """Write a new file of `row_groups` in `folder`, compressed if `compress`, and return its key."""
     # The nonce keeps a name from ever coming back, so a part that is being deleted is never written again.
     schema = row_groups[0].schema.with_metadata({"nonce": secrets.token_hex(8)})
     sink = pa.BufferOutputStream()
@@ -102,7 +102,7 @@ def read_rows(store: Store, refs: Sequence[Ref]) -> list[dict[str, Any]]:
 def read_groups(
     part: pq.ParquetFile, rows: NDArray[Any], columns: list[str] | None = None
 ) -> tuple[pa.Table, NDArray[np.intp]]:
-    """The row groups that hold `rows`, and where each of those rows is in them."""
+    """The `columns` of the row groups of `part` that hold `rows`, and where each of those rows is in them."""
     sizes = [part.metadata.row_group(group).num_rows for group in range(part.num_row_groups)]
     group_of_row = np.repeat(np.arange(len(sizes)), sizes)
     needed = np.bincount(group_of_row[rows], minlength=len(sizes)) > 0
@@ -116,12 +116,12 @@ def row_groups(table: pa.Table, size: int) -> list[pa.Table]:
 
 
 def in_threads(read: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` for work that waits on a store or lets go of the GIL, with few results in memory."""
+    """`map` of `read`, which waits on a store or frees the GIL, over `items`, with few results in memory."""
     return on_threads(read, items, _READ_THREADS)
 
 
 def in_batches(sized: Iterable[tuple[Item, int]], enough: int, most: int = 0) -> Iterator[list[Item]]:
-    """Runs of items, each given with its size. One ends at a size of `enough`, or at `most` items."""
+    """Runs of the (item, size) pairs in `sized`. One ends at a size of `enough`, or at `most` items."""
     batch, total = [], 0
     for item, size in sized:
         batch.append(item)
@@ -139,7 +139,7 @@ def matrix_column(matrix: NDArray[np.float32]) -> pa.FixedSizeListArray:
 
 
 def row_numbers(rows: NDArray[np.int64]) -> pa.Array:
-    """For `Table.take`. `pa.array` would import pandas, which takes longer than a query."""
+    """`rows` for `Table.take`. `pa.array` would import pandas, which takes longer than a query."""
     return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows))])
 
 

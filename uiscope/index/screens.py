@@ -44,7 +44,7 @@ class NewSet:
 
 
 def content_digest(set_id: SetId, hashes: Mapping[str, str]) -> str:
-    """A digest of what decides a set's vectors: its platform, and its screens' `hashes` by name."""
+    """A digest of what decides the vectors of `set_id`: its platform, and its screens' `hashes` by name."""
     content = [set_id.platform, *(f"{name}\0{sha256}" for name, sha256 in sorted(hashes.items()))]
     return hashlib.sha256("\0".join(content).encode()).hexdigest()[:32]
 

@@ -255,5 +255,5 @@ def _read_embeddings(store: Store, manifest: Manifest, key: SetId) -> Vectors:
 
 
 def newest(entries: Iterable[SetEntry]) -> list[SetEntry]:
-    """Of sets in a snapshot's order, the last version of each app on each platform."""
+    """Of `entries` in a snapshot's order, the last version of each app on each platform."""
     return list({entry.id[:2]: entry for entry in entries}.values())

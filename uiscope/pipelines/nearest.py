@@ -45,7 +45,7 @@ def renew(snapshot: Snapshot, lists: Neighbours, apps: int, fan_out: Mapper) -> 
 
 
 def stale_lists(snapshot: Snapshot, lists: Neighbours, apps: int) -> NDArray[np.bool_]:
-    """(sets,) true where a list must be made. New sets come first, since they often fill the others' gaps."""
+    """(sets,) true where `lists` must be remade for `apps`. New sets go first: they fill others' gaps."""
     new = np.isnan(lists.reach)
     return new if new.any() else _reach(snapshot, lists, apps) > lists.reach
 

@@ -36,7 +36,7 @@ class PairsRun:
 def solve_pairs(
     snapshot: Snapshot, ray_address: str | None = None, keep: int | Literal["all"] | None = None
 ) -> PairsRun:
-    """Store missing pairs. `keep` is "all", a number of nearest apps, or None for the index's own."""
+    """Store missing pairs, on `ray_address`. `keep` is "all", a number of nearest apps, or None as before."""
     if not (keep in (None, "all") or (isinstance(keep, int) and keep > 0)):
         raise InputError(f'Keep "all" pairs, or a number of nearest apps above 0, not {keep!r}.')
 

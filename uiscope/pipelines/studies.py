@@ -1,6 +1,7 @@
 """Run a study, and leave its page and tables in a folder or under an `s3://` prefix.
 
-A study only reads the indexes that it is given. `where` narrows it to some sets, as in queries.
+A study only reads the indexes that it is given, and writes to `out`. `where` narrows it to some sets, as in
+queries, `seed` fixes its random draws, and `ray_address` says where it runs. The rest are its flags.
 """
 
 import tempfile

@@ -11,7 +11,7 @@ _RETRIES = 3
 
 
 def train_on_ray(plan: TrainingPlan, address: str | None = None) -> Iterator[Epoch | TrainingResult]:
-    """`saliency.training.run.train` as one task. If its worker dies, another resumes it.
+    """`saliency.training.run.train` as a task at `address`. If its worker dies, another resumes it.
 
     The plan's paths must lead to the same files on every node. With `plan.device` "cuda" the task asks for a
     GPU even if no node has one yet, so that an autoscaler adds it.

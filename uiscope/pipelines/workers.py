@@ -28,7 +28,7 @@ class Workers:
 def ready_cluster(
     address: str | None, workers: Workers, read: Iterable[str], written: Iterable[str]
 ) -> Iterator[None]:
-    """A `ray_session` whose workers have come and see the paths. `s3://` locations need no check."""
+    """A `ray_session` at `address` whose `workers` have come, and see local paths `read` and `written`."""
     with ray_session(address):
         _wait_for(workers)
         _check_shared(*([Path(uri) for uri in uris if Path(uri).is_absolute()] for uris in (read, written)))

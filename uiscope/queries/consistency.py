@@ -180,7 +180,7 @@ def consistency(
 
 
 def what_was_checked(checked: Sequence[str]) -> str:
-    """In words, how far a verdict of "fits" goes."""
+    """In words, how far a verdict of "fits" goes when only the things in `checked` were."""
     if "palette" in checked:
         return f"Checked: overall look and palette. Not checked: {_NEVER_CHECKED}."
     return f"Checked: overall look. Not checked: colours, {_NEVER_CHECKED}."

@@ -171,7 +171,7 @@ def diff(
 def attention_maps(
     snapshot: Snapshot, a: QueryScreens, b: QueryScreens, pairs: Sequence[Pair]
 ) -> dict[Pair, tuple[Density, Density]]:
-    """The stored maps of those pairs of rows that have both."""
+    """The stored maps of those `pairs` of rows of `a` and `b` that have both."""
     if not (pairs and a.entry and b.entry):
         return {}
     screens = snapshot.screens_of([a.entry, b.entry])

@@ -14,7 +14,7 @@ from uiscope.transport.sets import check_size
 def load_files(
     snapshot: Snapshot, paths: Sequence[Location], platform: str | None, needs: Sequence[str]
 ) -> QueryScreens | None:
-    """The named files and all in the named folders, or None if no path is given.
+    """The files and folders at `paths` as screens of `platform`, with the products it `needs`; or None.
 
     A bad file is an error, so that no gate passes a draft unseen.
     """

@@ -11,7 +11,7 @@ MOST_LABELS = 1000
 
 
 def read_labels(path: Path) -> list[str]:
-    """The `label` column of a table, or the lines of any other file. Empty ones are passed over."""
+    """The `label` column of a table at `path`, or the lines of any other file, but for empty ones."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         labels = read_table(path, ["label"]).columns["label"]
     else:
@@ -25,7 +25,7 @@ def read_labels(path: Path) -> list[str]:
 
 
 def distinct_labels(labels: Sequence[str]) -> list[str]:
-    """A repeated label would split its score, so only its first spelling is kept."""
+    """The first spelling of each of `labels`, since a repeated one would split its score."""
     spellings: dict[str, str] = {}
     for label in labels:
         spellings.setdefault(fold(label), label.strip())

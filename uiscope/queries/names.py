@@ -30,7 +30,7 @@ _LEAST_SERIES = 4
 
 
 def descriptive(names: Sequence[str]) -> list[bool]:
-    """Whether each name of one side says which screen it is, as `02_compose.png` does and `shot2.png` not.
+    """Whether each of a side's `names` says which screen it is: `02_compose.png` does, `shot2.png` not.
 
     Nor does a series that most of the side belongs to, such as an app's name and a number.
     """
@@ -44,7 +44,7 @@ def descriptive(names: Sequence[str]) -> list[bool]:
 
 
 def pair_namesakes(a: Sequence[str], b: Sequence[str], any_name: bool = False) -> list[Pair]:
-    """Rows whose descriptive name each side has once, whatever its extension and order number.
+    """Rows whose descriptive name `a` and `b` each have once, whatever its extension and order number.
 
     With `any_name`, equal names pair too, whether or not they describe anything.
     """
@@ -59,7 +59,7 @@ def pair_namesakes(a: Sequence[str], b: Sequence[str], any_name: bool = False) -
 
 
 def near_namesakes(a: Sequence[str], b: Sequence[str]) -> list[Pair]:
-    """Rows with the very same name, or one that gained or lost a last number, as `sync-25` and `sync`."""
+    """Rows of `a` and `b` whose names are equal, or but for a last number, as `sync-25` and `sync`."""
     sides = [dict(enumerate(names)) for names in (a, b)]
 
     def shortened(name: str) -> Words:

@@ -38,7 +38,7 @@ def pair_by_content(
     looks_the_same: Callable[[int, int], bool],
     heed_names: bool,
 ) -> list[Pair]:
-    """Of the screens not `taken`: copies, and then those that are alike. `old` and `new` may be empty.
+    """Of `a` and `b`'s screens not `taken`: copies, then those that are alike. `old` and `new` may be empty.
 
     With `heed_names`, two screens whose names say different things must be more alike than others.
     """
@@ -68,7 +68,7 @@ def pair_by_content(
 
 
 def pair_last_namesakes(a: QueryScreens, b: QueryScreens, taken: Sequence[Pair]) -> list[Pair]:
-    """Of the screens that their content left alone, those whose names are `near_namesakes`."""
+    """Of `a` and `b`'s screens not `taken` for their content, those whose names are `near_namesakes`."""
     rows, columns = (
         np.intersect1d(unpaired(side, taken, at), np.flatnonzero(descriptive(side.screens)))
         .astype(int)
@@ -85,7 +85,7 @@ def unpaired(query: QueryScreens, pairs: Iterable[Pair], side: int) -> list[int]
 
 
 def pair_copies(a: Sequence[bytes], b: Sequence[bytes], names: tuple[list[str], list[str]]) -> list[Pair]:
-    """Rows with equal content, those that also share a name first."""
+    """Rows of `a` and `b` with equal content, first those whose `names` are equal too."""
     waiting: dict[bytes, dict[str, int]] = defaultdict(dict)
     for row, content in enumerate(b):
         waiting[content][names[1][row]] = row
@@ -108,7 +108,7 @@ def usual_distance(*sides: Vectors) -> float | None:
 
 
 def pairing_distances(a: Vectors, b: Vectors) -> Table:
-    """Cosine distances, each plus what both screens give up by not taking their nearest instead.
+    """Cosine distances of `a` to `b`, each plus what both screens give up by not taking their nearest.
 
     A screen that left is seldom the nearest of one that came, however alike one app's screens are.
     """
@@ -136,7 +136,7 @@ def pair_alike(
     same_name: NDArray[np.bool_],
     looks_the_same: Callable[[int, int], bool],
 ) -> list[Pair]:
-    """Pair screens that are clearly closer than `usual`, each at most once, and leave the rest out.
+    """Pair screens whose `distances` are clearly below `usual`, each at most once, and leave the rest out.
 
     `layouts` is the likeness of where their edges are, from -1 to 1. Names only settle close calls.
     Screens that look the same pair first: vectors cannot tell a re-encoding from an edited digit.

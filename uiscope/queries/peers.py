@@ -105,7 +105,7 @@ def _is_other(entry: SetEntry, query: QueryScreens) -> bool:
 
 
 def one_set_per_app(entries: Iterable[SetEntry]) -> list[SetEntry]:
-    """Each app's largest set. Apps are drawn by a hash, so a new app changes the choice by one at most."""
+    """Each app's largest of `entries`. Apps are drawn by a hash, so a new app changes one choice at most."""
     largest = {entry.id.app: entry for entry in sorted(entries, key=lambda entry: entry.screens)}
     apps = sorted(largest, key=lambda app: hashlib.sha256(app.encode()).digest())
     return [largest[app] for app in apps[:MOST_APPS]]

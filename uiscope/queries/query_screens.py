@@ -104,7 +104,7 @@ def load_query(
 
 
 def indexed_query(snapshot: Snapshot, entry: SetEntry) -> QueryScreens:
-    """The screens of one set of the index."""
+    """The screens of `entry`, a set of the index."""
     return QueryScreens(
         name=str(entry.id),
         platform=entry.id.platform,
@@ -119,7 +119,7 @@ def indexed_query(snapshot: Snapshot, entry: SetEntry) -> QueryScreens:
 def query_of_files(
     snapshot: Snapshot, paths: Sequence[Location], platform: str | None = None, needs: Collection[str] = ()
 ) -> QueryScreens:
-    """Files that the user named one by one, so that a bad one is an error. Screens are named as given."""
+    """`new_query` for `paths` that the user named one by one, so that a bad one is an error."""
     from uiscope.imaging.decode import read_file
 
     files = [(os.fspath(path), partial(read_file, Path(path).expanduser())) for path in paths]
@@ -137,7 +137,7 @@ def new_query(
     needs: Collection[str] = (),
     models: Mapping[str, Any] | None = None,
 ) -> QueryScreens:
-    """Make the index's products of (name, bytes) pairs, as indexing does. Bad files go in `rejected`.
+    """A `platform` set called `name`, of `files` as (name, bytes) pairs. Bad files go in `rejected`.
 
     In place of bytes there may be a function that reads them, so that few files are held at a time. Only the
     embedding's model runs, and those of the products named in `needs`. `models` has any that the caller has

@@ -19,12 +19,12 @@ _DECIMALS = 6
 
 
 def is_too_many(rows: int, dim: int) -> bool:
-    """Whether scanning these would keep a page waiting."""
+    """Whether scanning `rows` vectors of `dim` numbers would keep a page waiting."""
     return rows * dim > _MOST_SCANNED
 
 
 def spans_of(offsets: Rows, passes: NDArray[np.bool_]) -> list[slice]:
-    """The rows of the sets that pass, with neighbours joined."""
+    """The rows, by the sets' `offsets`, of each set that `passes`, with neighbours joined."""
     edges = offsets[np.flatnonzero(np.diff(passes, prepend=False, append=False))]
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
@@ -32,7 +32,7 @@ def spans_of(offsets: Rows, passes: NDArray[np.bool_]) -> list[slice]:
 def ranked(
     space: Vectors, query: NDArray[np.float32], batches: Iterable[Rows], own: Sequence[int]
 ) -> Iterator[tuple[int, float]]:
-    """Each batch's rows with their distances, nearest first.
+    """Each of `batches` of rows in `space`, with their distances to `query`, nearest first.
 
     Of equals, the `own` rows come first, then the later row, which is the newer version.
     """
@@ -43,7 +43,7 @@ def ranked(
 
 
 def scanned(space: Vectors, query: NDArray[np.float32], spans: Sequence[slice]) -> Iterator[Rows]:
-    """The rows in `spans`, in growing batches, each wholly nearer than the next."""
+    """The rows of `space` in `spans`, in growing batches, each wholly nearer to `query` than the next."""
     scores = np.full(len(space), -np.inf, np.float32)
     pieces = [
         slice(start, min(start + _ROWS_PER_TASK, span.stop))
@@ -73,7 +73,7 @@ def shortlisted(
     allowed: NDArray[np.bool_],
     own: Sequence[int],
 ) -> Iterator[Rows]:
-    """The `allowed` rows, in growing batches. Each is the truly nearest of a shortlist many times as long."""
+    """`allowed` rows of `space` in growing batches, each the nearest to `query` of a longer `shortlist`."""
     left, size = allowed.copy(), _FIRST_BATCH
     while left.any():
         listed = shortlist.nearest(query, min(size * _LISTED_PER_TRUSTED, len(left)), left)

@@ -95,7 +95,7 @@ class AttentionChange(Shift):
 def predict_attention(
     pixels: Pixels, spec: ModelSpec, predictor: Predictor, boxes: Sequence[Box] = ()
 ) -> Prediction:
-    """Attention on (h, w, 3) uint8 sRGB, by the `predictor` that was loaded from `spec`."""
+    """Attention on (h, w, 3) uint8 sRGB `pixels` and their `boxes`, by the `predictor` loaded from `spec`."""
     height, width = pixels.shape[:2]
     (coarse,) = predictor.predict([shrink(pixels, spec)])
     # Every figure comes from the smooth map that is drawn, since a button may be smaller than a model's cell.
@@ -134,7 +134,7 @@ class AttentionModel:
 
 
 def compare_designs(before: Prediction, after: Prediction) -> AttentionChange:
-    """How attention differs. Boxes pair up by name, and those that share a name pair up in order."""
+    """How attention differs from `before` to `after`. Boxes pair up by name, and namesakes in order."""
     earlier, later = _by_name(before.attention.boxes), _by_name(after.attention.boxes)
     boxes = [
         BoxChange(box.name, box, later[key], later[key].share - box.share)

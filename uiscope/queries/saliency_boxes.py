@@ -34,7 +34,7 @@ class PlacedBox:
 
 
 def gather_boxes(options: Sequence[str], table: Path | None, files: Sequence[Path]) -> list[PlacedBox]:
-    """Boxes written as `[NAME=]X,Y,WIDTH,HEIGHT[@FILE]`, then those of a table.
+    """The boxes in `options`, written as `[NAME=]X,Y,WIDTH,HEIGHT[@FILE]`, then those of `table`.
 
     A table may cover other designs too, so it need only have one box on one of `files`.
     """

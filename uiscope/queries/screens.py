@@ -112,7 +112,7 @@ def search_terms(
     screen: Sequence[tuple[str, str]],
     negative: bool = False,
 ) -> list[Term]:
-    """The terms for some words, new screenshots, and indexed screens by set and name or glob."""
+    """Terms, `negative` or not, for `text`, a new `image`, and each `screen` by set and name or glob."""
     terms = _screen_terms(snapshot, image) if image else []
     for name, pattern in screen:
         terms += _screen_terms(snapshot, indexed_query(snapshot, snapshot.resolve(name)), pattern)

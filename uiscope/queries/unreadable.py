@@ -11,7 +11,7 @@ from uiscope.queries.query_screens import QueryScreens
 
 
 def unreadable_pictures(snapshot: Snapshot, query: QueryScreens) -> dict[str, str]:
-    """Why each is no screen, by the name that it would have had. Notes and other such files are left out."""
+    """Why each bad picture of `query` is no screen, by its name. Notes and other such files are left out."""
     return {
         file.uri: file.reason
         for file in [*query.rejected, *_rejected_by_index(snapshot, query)]
@@ -22,7 +22,7 @@ def unreadable_pictures(snapshot: Snapshot, query: QueryScreens) -> dict[str, st
 def set_aside(
     alone: Sequence[str], unreadable: Collection[str], other_side: Sequence[str]
 ) -> tuple[list[str], dict[str, str]]:
-    """Of screens with no partner, those that surely have none; and why any other may have one.
+    """Of the screens left `alone`, those that surely have no partner; and why any other may have one.
 
     `unreadable` are among `other_side`, which is all the other side's names. Each accounts for its namesake.
     One that is only numbered, and has no namesake here, may be any of these screens.

@@ -15,7 +15,7 @@ _PAIRS_OF_AN_APP = 4
 def closest_matches(
     a: QueryScreens, comparison: Comparison, focus: Sequence[str] = (), only: Sequence[str] = (), **_: object
 ) -> list[Match]:
-    """The closest match of each screen of `a`: in the order of `only`, or `focus` and the closest first."""
+    """The closest match in `comparison` of each screen of `a`: as `only` orders them, or `focus` first."""
     closest = {match.a: match for match in reversed(comparison.matches)}
     weights = Emphasis(focus).weights(a)
     leading = [row for pattern in only for row in a.rows(pattern)]
@@ -27,7 +27,7 @@ def closest_matches(
 def matched_shots(
     medium: Medium, a: QueryScreens, b: QueryScreens, matches: Sequence[Match]
 ) -> list[tuple[Match, Shot, Shot]]:
-    """Each of `matches`, with its screen of `a` and its screen of `b`."""
+    """Each of `matches`, with its screen of `a` and its screen of `b`, as `medium` shows them."""
     left, right = medium.shots(a, (it.a for it in matches)), medium.shots(b, (it.b for it in matches))
     return [(match, left[match.a], right[match.b]) for match in matches]
 

@@ -24,7 +24,7 @@ def render_page(template: str, /, **values: object) -> bytes:
 
 
 def data_uri(data: bytes, media_type: str = "image/jpeg") -> str:
-    """`data` as an address that a page can embed."""
+    """`data` of `media_type` as an address that a page can embed."""
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 

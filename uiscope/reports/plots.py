@@ -49,7 +49,7 @@ def draw_estimates(
     scale: float = 1,
     muted: str | None = None,
 ) -> None:
-    """A bar and interval for each of `names`, top down: its estimate times `scale`. `muted` is in grey."""
+    """Draw on `axes`, top down, a bar for each of `names`: its `estimates` times `scale`. `muted` is grey."""
     for position, (name, estimate) in enumerate(zip(names, estimates, strict=True)):
         if estimate is None:
             continue

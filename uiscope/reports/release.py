@@ -14,7 +14,7 @@ _MOST_MISFITS = 50
 def render_release(
     snapshot: Snapshot, previous: QueryScreens | None, new: QueryScreens, release: Release
 ) -> bytes:
-    """The HTML of `release`, which compares `new` with the version before, if there is one."""
+    """The HTML of `release`, which compares `new` with the `previous` version, if there is one."""
     medium, misfits = Medium(snapshot), (release.misfits or [])[:_MOST_MISFITS]
     shown = [each.screen for each in (misfits if previous else release.weakest)]
     nearest = [other.screen for draft in misfits for other in draft.nearest]

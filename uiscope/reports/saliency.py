@@ -140,7 +140,7 @@ def write_saliency(
 
 
 def draw_attention(pixels: Pixels, prediction: Prediction) -> Pixels:
-    """(h, w, 3) `pixels` under the heat map, with numbered hot spots and lettered boxes."""
+    """(h, w, 3) `pixels` under the heat map of `prediction`, with numbered hot spots and lettered boxes."""
     canvas = overlay.heat_overlay(pixels, prediction.density)
     for position, box in enumerate(prediction.attention.boxes):
         overlay.mark_box(canvas, box_letter(position), box.x, box.y, box.width, box.height)

@@ -35,7 +35,7 @@ def render_view(medium: Medium, command: str, arguments: Mapping[str, Any], answ
 
 
 def gather(medium: Medium, command: str, arguments: Mapping[str, Any], answer: object) -> _Values:
-    """What the template of `render_view` draws from, for a page that extends it."""
+    """What the view of `command` draws from in `medium`, given its `arguments` and its `answer`."""
     function = globals().get(f"_gather_{command.replace(' ', '_')}")
     gathered = function(medium, answer, **arguments) if function else {}
     return {**arguments, **gathered, "medium": medium, "answer": answer}

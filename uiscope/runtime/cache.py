@@ -30,7 +30,7 @@ def cache_root() -> Path:
 
 
 def digest_of(key: object) -> str:
-    """32 hex digits for any JSON value."""
+    """32 hex digits for `key`, which is any JSON value."""
     return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
 
 

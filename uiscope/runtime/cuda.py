@@ -37,7 +37,7 @@ class CudaRunner:
 def resize_views(
     views: Sequence[NDArray[np.uint8]], height: int, width: int, interpolation: str, device: str = "cuda"
 ) -> list[Tensor]:
-    """(h, w, 3) uint8 views of any sizes to tensors of (height, width, 3) on `device`."""
+    """(h, w, 3) uint8 `views` of any sizes to (height, width, 3) tensors on `device`, by `interpolation`."""
     rows_by_shape = defaultdict(list)
     for row, view in enumerate(views):
         rows_by_shape[view.shape].append(row)

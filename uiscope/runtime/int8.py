@@ -91,7 +91,7 @@ def rounded(x: Any) -> Any:
 
 
 def rounded_weights(matrix: Floats) -> Any:
-    """(outputs, inputs) weights as int8, with one step size for each output."""
+    """An (outputs, inputs) weight `matrix` as int8, with one step size for each output."""
     steps = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-20) / 127
     codes = ops.constant(np.rint(matrix / steps).astype(np.int8))
     return ops.multiply(ops.convert(codes, np.float32), steps)

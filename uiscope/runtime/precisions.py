@@ -44,7 +44,7 @@ def cpu_settings(precision: str, threads: int) -> dict[str, object]:
 
 
 def compile_model(model: Any, precision: str, threads: int) -> Any:
-    """The OpenVINO `model`, compiled with `cpu_settings`."""
+    """The OpenVINO `model`, compiled with the `cpu_settings` for `precision` and `threads`."""
     return ov.Core().compile_model(model, "CPU", cpu_settings(precision, threads))
 
 

@@ -59,7 +59,7 @@ def change_overlay(pixels: Pixels, change: NDArray[np.float32]) -> Pixels:
 
 
 def mark_spots(canvas: Pixels, spots: Sequence[Spot]) -> None:
-    """Ring each spot on (h, w, 3) `canvas`, in place, and number the rings from 1."""
+    """Ring each of `spots` on (h, w, 3) `canvas`, in place, and number the rings from 1."""
     height, width = canvas.shape[:2]
     if min(height, width) < _SMALLEST_MARKED:
         return

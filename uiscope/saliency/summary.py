@@ -125,7 +125,7 @@ def difference(before: Density, after: Density) -> NDArray[np.float32]:
 
 
 def share_within(density: Density, left: float, top: float, right: float, bottom: float) -> float:
-    """The share of `density` inside the edges, which are fractions. A cut cell counts in proportion."""
+    """The share of `density` within `left`, `top`, `right`, `bottom` (fractions), cut cells in proportion."""
 
     def covered(cells: int, start: float, stop: float) -> NDArray[np.float64]:
         return np.diff(np.clip(np.arange(cells + 1.0), start * cells, stop * cells))

@@ -67,12 +67,12 @@ class Ingress:
 
 
 def build(args: Settings) -> serve.Application:
-    """For a Serve config. That decides where to listen, out of sight of this code, so a token is a must."""
+    """For a Serve config's `args`. That decides where to listen, unseen from here, so a token is a must."""
     return application(args, hosts=None)
 
 
 def application(settings: Settings, hosts: Collection[str] | None) -> serve.Application:
-    """The deployments, bound. `hosts` is as in `Ingress`."""
+    """The deployments, bound to `settings`. `hosts` is as in `Ingress`."""
     gpus = settings.gpu_share
     if gpus is None:
         gpus = _GPU_SHARE if ray.cluster_resources().get("GPU") else 0

@@ -47,7 +47,7 @@ class Batcher:
 
 
 def run_batch(models: Sequence[Model], inputs: Sequence[Any]) -> list[tuple[Any, int]]:
-    """Each input's output from its model, or else its exception; and how many inputs ran with it."""
+    """The output or exception for each of `inputs` from its one of `models`; and how many ran with it."""
     places: dict[Hashable, list[int]] = {}
     for place, model in enumerate(models):
         places.setdefault(model, []).append(place)

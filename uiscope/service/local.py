@@ -44,7 +44,7 @@ class Service:
 def run_service(
     index: str, host: str, port: int, allowed_hosts: Sequence[str], report: Callable[[str], None]
 ) -> Service:
-    """Serve until SIGINT or SIGTERM. Port 0 picks a free one. `allowed_hosts` are a local proxy's names.
+    """Serve `index` at `host` and `port` (0 for any) until a signal. `allowed_hosts` are a proxy's names.
 
     `report` gets the lines for people: the address, then any error that a replica logs.
     """

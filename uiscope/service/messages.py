@@ -41,7 +41,7 @@ class Embedded:
 
 
 def answer(follower: Follower, command: str, given: Mapping[str, Any]) -> Reply:
-    """A question's answer from one snapshot. In `given`, uploads and words come `Embedded`."""
+    """Answer `command` from `follower`'s snapshot. In `given`, uploads and words come `Embedded`."""
     snapshot, question = follower.snapshot, find_question(command)
     arguments = {it.name: _load(snapshot, it, given.get(it.name, it.default)) for it in question.parameters}
     result = question.ask(snapshot, arguments)
@@ -51,7 +51,7 @@ def answer(follower: Follower, command: str, given: Mapping[str, Any]) -> Reply:
 
 
 def returning_errors(method: Callable[_Parameters, Awaitable[Any]]) -> Callable[_Parameters, Awaitable[Any]]:
-    """uiscope's own errors come back as values, since Ray would wrap them and log each as a crash."""
+    """`method`, returning uiscope's own errors as values, since Ray would log each as a crash."""
 
     @wraps(method)
     async def guarded(*arguments: _Parameters.args, **options: _Parameters.kwargs) -> Any:

@@ -31,7 +31,7 @@ _JPEG = {200: {"content": {"image/jpeg": {}}, "description": "A JPEG"}}
 
 
 def build_router(backends: Backends) -> APIRouter:
-    """GET for every question and view, and POST too for one that takes new screenshots."""
+    """Routes to `backends`: GET for every question and view, and POST too where it takes screenshots."""
     router, views = APIRouter(), APIRouter(include_in_schema=False)
     for question in map(find_question, declared_questions()):
         settings: dict[str, Any] = {"response_model": question.answer_type}

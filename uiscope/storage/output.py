@@ -95,13 +95,13 @@ class OutputFile:
 
 
 def output_in(folder: Location, name: str) -> str:
-    """The location of a file in a folder or under an `s3://` prefix, spelled as the user spelled that."""
+    """The location of the file `name` in `folder`, which may be an `s3://` prefix, as the user spelled it."""
     given = os.fspath(folder)
     return f"{given.rstrip('/')}/{name}" if "://" in given else str(Path(given, name))
 
 
 def marked_with(mark: bytes) -> Recogniser:
-    """Recognises a file by bytes near its start."""
+    """A test that recognises a file by `mark` near its start."""
     return lambda file: mark in file.read(_HEAD_BYTES)
 
 

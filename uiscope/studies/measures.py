@@ -19,7 +19,7 @@ _POTENTIAL_T = 2.0
 
 
 def overall(scores: SetScores) -> float:
-    """The mean over the sets that have a score, or NaN if none has."""
+    """The mean of `scores` over the sets that have one, or NaN if none has."""
     scored = scores[~np.isnan(scores)]
     return float(scored.mean()) if len(scored) else float("nan")
 

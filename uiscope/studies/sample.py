@@ -108,7 +108,7 @@ class Sample:
 
 
 def shared_samples(snapshots: Sequence[Snapshot], where: Sequence[str] = ()) -> list[Sample]:
-    """One sample for each snapshot, of the sets that all of them hold, so that their figures compare.
+    """A sample for each of `snapshots`, of the sets that all of them hold, so that their figures compare.
 
     Imported vectors often come without metadata. So a set's category is the first that any index gives it,
     and `where` is asked of the first index.

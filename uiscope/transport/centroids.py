@@ -23,5 +23,5 @@ def centroids(sets: PackedSets) -> NDArray[np.float32]:
 
 
 def guess_distances(means: NDArray[np.floating], centroids: NDArray[np.float32]) -> NDArray[np.float32]:
-    """(..., sets), for queries whose mean screens are `means`, (..., dim). Each row is off by a constant."""
+    """(..., sets) from queries' `means`, (..., dim), to sets' `centroids`. Each row is off by a constant."""
     return centroids[:, -1] - means.astype(np.float32) @ centroids[:, :-1].T

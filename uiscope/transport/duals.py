@@ -38,7 +38,7 @@ def guess_potentials(net: FlowNetwork, rows: int, columns: int, rounds: int) -> 
 
 @compiled
 def dual_bound(net: FlowNetwork, rows: int, columns: int) -> float:
-    """A lower bound on the optimal cost of `net`, by weak duality: the value of feasible potentials."""
+    """A lower bound on the optimal cost of `net`, `rows` by `columns`: the value of feasible potentials."""
     width = net.costs.shape[1]
     worth = 0.0
     for row in range(rows):

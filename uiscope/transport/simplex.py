@@ -72,7 +72,7 @@ class FlowNetwork(NamedTuple):
 
 @register_jitable
 def cost_scale(rows: int, columns: int) -> float:
-    """What to multiply costs in [0, 2] by, so that their alternating sum along any path fits 32 bits."""
+    """A factor for `rows` by `columns` costs in [0, 2], so that any path's alternating sum fits 32 bits."""
     return float(min(1 << 24, (1 << 30) // (min(rows, columns) + 3)))
 
 
@@ -89,7 +89,7 @@ def _perturb(net: FlowNetwork, rows: int, columns: int) -> None:
 
 @compiled
 def initial_basis(net: FlowNetwork, rows: int, columns: int) -> None:
-    """A first basis: each row in turn fills the open columns where cost minus potential is least.
+    """A first basis for `net`: each of its `rows` fills the open `columns` of least cost minus potential.
 
     Every mass must be positive, and spare lanes' potentials `-FAR`. Both are used up.
     """
@@ -147,7 +147,7 @@ def _cheapest_column(net: FlowNetwork, row: int) -> int:
 
 @compiled
 def set_potentials(net: FlowNetwork, rows: int, columns: int) -> None:
-    """Walks the tour, adding each cost on the way forth and taking it off on the way back."""
+    """Walks the tour of `net`, adding each cost on the way forth and taking it off on the way back."""
     width, edges = net.costs.shape[1], rows + columns - 1
     height = net.scratch
     height[0] = 0
@@ -165,7 +165,7 @@ def set_potentials(net: FlowNetwork, rows: int, columns: int) -> None:
 
 @compiled
 def column_minima(net: FlowNetwork, start: int, stop: int, column: int) -> Lanes:
-    """For the lanes from `column` on, the least potential plus cost from rows `start` to `stop`."""
+    """For `net`'s lanes from `column` on, the least potential plus cost from rows `start` to `stop`."""
     width = net.costs.shape[1]
     reach = simd.full(np.int32(_MOST_INT32))
     for row in range(start, stop):
@@ -177,7 +177,7 @@ def column_minima(net: FlowNetwork, start: int, stop: int, column: int) -> Lanes
 
 @compiled
 def best_cell(net: FlowNetwork, start: int, stop: int, columns: int) -> tuple[int, int, int]:
-    """The least reduced cost in rows `start` to `stop`, with its row and column; 0 if none is negative."""
+    """The least reduced cost in `net`'s rows `start` to `stop`, with its cell; 0 if none is negative."""
     width = net.costs.shape[1]
     best, best_start = simd.full(np.int32(0)), simd.full(np.int32(0))
     for column in range(0, columns, LANES):
@@ -290,7 +290,7 @@ def _renumber(step: Lanes, cuts: _Cuts) -> Lanes:
 
 @compiled
 def unperturb(net: FlowNetwork, rows: int, columns: int) -> float:
-    """Takes the perturbation out of the flows, clears those of spare lanes, and returns the total cost."""
+    """Takes the perturbation out of `net`'s flows, clears spare lanes', and returns the total cost."""
     edges = rows + columns - 1
     total = 0.0
     for edge in range(edges):

@@ -33,7 +33,7 @@ class GcRun:
 
 
 def collect_garbage(index: Location, keep_days: float = KEEP_DAYS, grace_hours: float = GRACE_HOURS) -> GcRun:
-    """Keep every snapshot that was the latest within `keep_days`, and every part that is younger.
+    """Keep each snapshot of `index` that was the latest within `keep_days`, and each younger part.
 
     All else is condemned in a commit, and deleted once it has been so for `grace_hours`. Files that
     uiscope did not write are left alone.

@@ -27,7 +27,7 @@ _Used = dict[tuple[str, str], dict[str, NDArray[np.int32]]]
 
 
 def compact(store: Store, base: Manifest) -> Manifest:
-    """Commit the same sets from merged parts. A set that a writer changes meanwhile stays as they made it."""
+    """Commit the sets of `base` from merged parts. A writer's change to one meanwhile is kept."""
     entries = [entry for _, entry in sorted(base.sets.items())]
     batches = [entries[start : start + SETS_PER_FILE] for start in range(0, len(entries), SETS_PER_FILE)]
     moved = _merge_products(store, _used_rows(store, batches))

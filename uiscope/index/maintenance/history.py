@@ -64,7 +64,7 @@ def list_snapshots(index: Location) -> History:
 
 
 def remove(index: Location, name: str) -> HistoryEdit:
-    """Drop an `app`, an `app/platform` or one set, and keep later runs from indexing it again."""
+    """Drop `name`, an `app`, `app/platform` or set, from `index`, and keep later runs from indexing it."""
     exclusion = Exclusion(_folded(name))
 
     def change(latest: Manifest) -> Manifest:
@@ -79,7 +79,7 @@ def remove(index: Location, name: str) -> HistoryEdit:
 
 
 def rollback(index: Location, number: int) -> HistoryEdit:
-    """Commit the content of an earlier snapshot. Later runs leave out what this undoes, until it changes.
+    """Commit snapshot `number` of `index` again. Later runs leave out what this undoes, until it changes.
 
     What was removed stays so, until it is lifted. This is the one commit that can follow a damaged manifest.
     """
@@ -104,7 +104,7 @@ def rollback(index: Location, number: int) -> HistoryEdit:
 
 
 def lift(index: Location, name: str) -> HistoryEdit:
-    """End the exclusions of `name` and of all below it, so that the next run indexes those sets again."""
+    """End the exclusions in `index` of `name` and all below it, so that the next run indexes those sets."""
     prefix = f"{_folded(name)}/"
 
     def change(latest: Manifest) -> Manifest:

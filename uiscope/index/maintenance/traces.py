@@ -49,7 +49,7 @@ def sources_without_removed(store: Store, manifest: Manifest) -> dict[str, Sourc
 def redact_records(
     store: Store, keys: Iterable[str], expired: Collection[SetId], kept: Collection[SetId], oldest: int
 ) -> None:
-    """Drop each mention of a set that is not `kept` from the run records of snapshots up to `oldest`.
+    """Drop each mention of a set that is not `kept` from the run records `keys`, up to snapshot `oldest`.
 
     Such sets are found among the `expired` snapshots' sets, and in the records themselves.
     """

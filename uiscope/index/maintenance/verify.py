@@ -41,7 +41,7 @@ class Verification:
 
 
 def verify(index: Location, all_snapshots: bool = False) -> Verification:
-    """Compare each part of the latest snapshot, or of all that are kept, with the checksum in its name."""
+    """Check each part of `index`'s latest snapshot, or `all_snapshots`, against the checksum in its name."""
     store = open_store(index)
     try:
         latest = require_latest(store)

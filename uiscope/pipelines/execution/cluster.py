@@ -52,7 +52,7 @@ def ray_session(address: str | None = None) -> Iterator[None]:
 
 
 def is_ray_named(address: str | None) -> bool:
-    """Whether the user has said which Ray to use, or has a connection open."""
+    """Whether the user has said which Ray to use, by `address` or otherwise, or has a connection open."""
     is_connected = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     return bool(address or os.environ.get("RAY_ADDRESS") or is_connected)
 

@@ -33,7 +33,7 @@ class Submission:
 def submit(
     settings: Mapping[str, object], address: str | None = None, wait: bool = True, as_json: bool = False
 ) -> Submission:
-    """Run `uiscope job` on the head with these settings, and copy its log to stderr.
+    """Run `uiscope job` with `settings` on the head at `address`. If we `wait`, its log goes to stderr.
 
     Only the settings travel: no file, and nothing from this process's environment.
     """

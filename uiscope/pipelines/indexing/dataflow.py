@@ -32,7 +32,7 @@ _SECONDS_TO_CLOSE = 5
 def process(
     job: IndexJob, work: FetchQueue, known: ProductLookup, workers: Workers
 ) -> Generator[ChunkResult, None, None]:
-    """Make every product that the files in `work` lack, chunk by chunk. Ray must be running."""
+    """Make the products of `job` that `work` needs and `known` lacks, on `workers`. Ray must be running."""
     beside_driver = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
     claims = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(stages.WorkClaims)
     claims = claims.options(scheduling_strategy=beside_driver).remote(known)

@@ -23,7 +23,7 @@ _MOST_DECODERS = 16
 
 
 def suits(files: int, ray_address: str | None, workers: Workers) -> bool:
-    """Whether the job is small, and the user has asked for nothing that only Ray gives."""
+    """Whether `files` are few, and neither `ray_address` nor `workers` asks for what only Ray gives."""
     return files <= MOST_FILES and not (is_ray_named(ray_address) or workers.gpus or workers.cpus)
 
 

@@ -18,13 +18,13 @@ from uiscope.storage.store import Location, StorageFault
 
 
 def link_to(location: Location, uri: str) -> str | None:
-    """The absolute path as the user gave it, if it leads to the catalogue at `uri` through a link."""
+    """`location` as an absolute path, if it leads to the catalogue at `uri` through a link."""
     path = os.path.abspath(os.path.expanduser(location))  # noqa: PTH100, PTH111  (Links must stay.)
     return path if "://" not in uri and path != uri else None
 
 
 def behind_same_path(base: Manifest, uri: str, link: str | None) -> list[str]:
-    """The other sources that this path has led to, as `current` did to `release-1` before `release-2`."""
+    """Sources of `base` that `link` led to before `uri`, as `current` to `release-1` before `release-2`."""
 
     def is_same(other: str) -> bool:
         leads_here = "://" not in other and os.path.realpath(other) == uri
@@ -34,7 +34,7 @@ def behind_same_path(base: Manifest, uri: str, link: str | None) -> list[str]:
 
 
 def moved_from(base: Manifest, uri: str, listing: Listing, shared: Collection[SetId]) -> list[str]:
-    """The other sources that are gone, and that this one continues. `shared` are sets that it takes over.
+    """Sources of `base` that are gone, and that `listing` of `uri` continues, taking over the `shared` sets.
 
     Being gone is not enough: a source may be on another machine, or have been deleted once it was indexed.
     """
@@ -58,7 +58,7 @@ def moved_from(base: Manifest, uri: str, listing: Listing, shared: Collection[Se
 
 
 def adopt(manifest: Manifest, former: Collection[str], uri: str) -> Manifest:
-    """Give the sets of the `former` sources to `uri`. Their files have yet to be compared with its own."""
+    """Give `uri` the sets of `manifest`'s `former` sources. Their files are yet to be compared."""
     sets = {
         key: replace(entry, source=uri, listing="") if entry.source in former else entry
         for key, entry in manifest.sets.items()

@@ -27,7 +27,7 @@ class FetchedWeights:
 def fetch_weights(
     recipe: str | None, model: str | None, augment: str | None, saliency_model: str | None, to: Path | None
 ) -> FetchedWeights:
-    """Download all that a new index with these options would load."""
+    """Download all that a new index with these options would load. `to` is as in `prefetch`."""
     from uiscope.saliency import models as saliency
 
     resolved = resolve(recipe, model, augment)
@@ -41,7 +41,7 @@ def fetch_weights(
 def choose_recipe(
     index: Store, manifest: Manifest | None, name: str | None, model: str | None, augment: str | None
 ) -> Recipe:
-    """The recipe for `name`, `model` and `augment`, which must be `manifest`'s own if there is one."""
+    """The recipe for `name`, `model` and `augment`, which must be that of `index`'s `manifest`, if any."""
     if manifest is None:
         return resolve(name, model, augment)
     own = manifest.recipe
@@ -72,7 +72,7 @@ def choose_settings(manifest: Manifest | None, asked: Mapping[str, str | None]) 
 
 
 def is_overruled(base: Manifest, latest: Manifest, wanted: Manifest, source: str) -> bool:
-    """Whether another writer has, since `base`, chosen other options than those that a run `wanted`."""
+    """Whether `latest` has, since `base`, taken other options for `source` than those a run `wanted`."""
 
     def options(manifest: Manifest) -> tuple[object, ...]:
         entry = manifest.sources.get(source)

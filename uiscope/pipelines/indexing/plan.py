@@ -103,7 +103,7 @@ class PlannedUpdate:
 def stale_sets(
     job: IndexJob, base: Manifest, listing: Listing, redo: Container[SetId], asked: Container[str]
 ) -> dict[SetId, tuple[str, ...]]:
-    """The listed sets that differ from `base` or are to `redo`, each with the products that it needs.
+    """The sets of `listing` that differ from `base` or are to `redo`, with the products of `job` they need.
 
     Another set is stale only for a product that it lacks or has with another digest. It keeps an older one
     that has an option, unless that is among the names `asked` for: so an upgrade runs no model unasked.
@@ -171,7 +171,7 @@ def finished_updates(
     outcomes: Iterable[ChunkResult],
     known: ProductLookup,
 ) -> Iterator[SetUpdate]:
-    """Each update as soon as `outcomes` have told of all its files, so that few are unpacked at a time."""
+    """Each `planned` update once `outcomes` tell of all its files, so that few are unpacked at a time."""
     untouched = dict(planned)
     under_way: dict[SetId, SetUpdate] = {}
     bad: dict[str, str] = {}

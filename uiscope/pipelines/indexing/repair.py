@@ -38,7 +38,7 @@ def _put_back(store: Store, key: str, data: bytes) -> None:
 
 
 def without_lost_caches(store: Store, base: Manifest, latest: Manifest, health: FileHealth) -> Manifest:
-    """`latest` without the damaged distances, nearest sets and condemned list that it has from `base`.
+    """`latest` without the distances, nearest sets and condemned list from `base` that `health` finds lost.
 
     An empty part takes the place of the last one of pairs, so that `reindex` goes on storing them.
     """

@@ -12,7 +12,7 @@ from uiscope.index.manifest import SetEntry
 def read_metadata(
     source: Source, listing: Listing, stored: Mapping[SetId, SetEntry], prune: bool
 ) -> Metadata:
-    """That of `listing`'s table. If it is gone or describes no set, the `stored` stays, unless `prune`."""
+    """`listing`'s table in `source`. If it is gone or describes no set, `stored` stays, unless `prune`."""
     found = Metadata({key: {} for key in listing.sets}, [])
     if table := listing.metadata_key:
         found = parse_metadata(source.read(table), source.uri_of(table), listing.sets)

@@ -61,7 +61,7 @@ def size_pipeline(nodes: Sequence[ClusterNode], free_cpus: float, gpus: int) -> 
 
 
 def chunked(work: FetchQueue, sizing: Sizing) -> Iterator[list[FileToFetch]]:
-    """Runs of files, each of which becomes one task, one call of an actor and one part."""
+    """`work` in runs as `sizing` says. Each becomes one task, one call of an actor and one part."""
     count = _CHUNKS_PER_ACTOR * sizing.actors
     if sizing.device == "cuda":
         count = max(count, _CHUNKS_PER_FETCHER * sizing.fetchers)

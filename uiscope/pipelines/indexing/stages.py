@@ -116,7 +116,7 @@ def prepare(
     device: str,
     decode: Decode = decode_here,
 ) -> PreparedChunk:
-    """Fetch a `chunk` of files, `claim` their rows, and `decode` each once for the models on `device`.
+    """Fetch a `chunk` of `job`'s files, `claim` their rows, and `decode` each once for models on `device`.
 
     Products that have no model are stored at once.
     """
