@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import count
 from typing import Any, cast
 
+from uiscope.errors import UiscopeError
 from uiscope.index.manifest import Manifest, SetEntry, latest_number, read_manifest, require_latest
 from uiscope.index.screens import read_names
 from uiscope.index.snapshot import Snapshot
@@ -91,9 +92,10 @@ class Follower:
             if manifest.commit_id != self.snapshot.manifest.commit_id:
                 self.snapshot = self._load(manifest)
             self._behind = False
-        except Exception:
+        except Exception as error:
             if not self._behind:
-                _log.exception("Cannot load snapshot %d. Still serving %d.", number, self.snapshot.number)
+                log = _log.error if isinstance(error, UiscopeError) else _log.exception
+                log("Snapshot %d: %s Still serving snapshot %d.", number, error, self.snapshot.number)
             self._behind = True
 
     def _follow(self) -> None:
