@@ -47,3 +47,10 @@ def test_a_huge_k_gives_all_there_is(import_sets, cli):
     assert len(cli("screens", index, "--screen", "a", "000", "--no-fold", "-k", k)["results"]) == 6
     assert cli("pairs", index, "--nearest", k)["pairs"] == 2
     assert len(cli("apps", index, "a", "-k", k)["results"]) == 1
+
+
+@pytest.mark.parametrize(("command", "flag"), [("train", "--rate"), ("import", "--pixels-per-degree")])
+def test_nan_is_no_number(cli, capsys, command, flag):
+    with pytest.raises(SystemExit, match="2"):
+        cli("gaze", command, flag, "nan")
+    assert f'{flag}: "nan" is not a number' in capsys.readouterr().err

@@ -18,9 +18,10 @@ def session():
     import ray
 
     seen = {"environment": dict(os.environ)}
+    of_other_tests = set(psutil.Process().children(recursive=True))
     with ray_session("local"):
         ray.get(ray.remote(lambda: None).remote())
-        seen["processes"] = psutil.Process().children(recursive=True)
+        seen["processes"] = set(psutil.Process().children(recursive=True)) - of_other_tests
         commands = (process.as_dict(["cmdline"], ad_value=[])["cmdline"] for process in seen["processes"])
         seen["commands"] = " ".join(word for command in commands for word in command)  # A zombie has none.
         seen["sigterm"] = signal.getsignal(signal.SIGTERM)
@@ -37,7 +38,7 @@ def session():
 def test_only_rays_own_processes_are_ended(session):
     assert session["tail"].poll() is None
     left = psutil.wait_procs(session["processes"], timeout=5)[1]
-    assert all(process.status() == "zombie" for process in left)
+    assert not [process.cmdline() for process in left if process.status() != psutil.STATUS_ZOMBIE]
 
 
 def test_the_callers_environment_is_as_the_caller_left_it(session):

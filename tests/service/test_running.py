@@ -15,6 +15,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from uiscope import index_catalogue
+from uiscope.index.manifest import manifest_key
 
 NEW = "coinfold/ios/1.10"
 
@@ -184,7 +185,7 @@ def test_imported_vectors_serve_without_a_token_and_stopping_leaves_nothing(
         assert "imported vectors" in service.get("/v1/screens/similar", 422, text="map")["error"]
         assert service.request("GET", "/v1/info", {"Host": "other.example"}).status_code == 403
 
-        (index / "manifests" / "0.json").touch()
+        (index / manifest_key(2)).touch()
         service.wait_for(status="degraded")
         deadline = time.monotonic() + 10
         while "Still serving snapshot 1" not in service.log.read_text():

@@ -145,7 +145,7 @@ def test_a_heat_map_in_colour_is_refused(phone, put, imported):
         ("image,x,y\nother.png,5,5\n", [], "other.png: no image of this name"),
         ("image,x,y\nhome.png,0.5,0.25\nhome.png,1.02,0.3\n", [], "fractions"),
         ("image,x,y\nhome.png,5,5\n", ["--seconds", 3], "needs start times"),
-        ("image,x,y\nhome.png,5,5\n", ["--pixels-per-degree", "nan"], "above 0"),
+        ("image,x,y\nhome.png,5,5\n", ["--pixels-per-degree", 0], "above 0"),
         ("image,x,y\nhome.png,5,5\n", ["--screen", "wide"], "WIDTHxHEIGHT"),
         ("image,x,y\nhome.png,5,5\n", ["--placement", "actual"], "--screen"),
         ("image,x,y\nhome.png,5,5\n", ["--screen", "9x9", "--placement", "left"], "No placement"),

@@ -159,7 +159,7 @@ def test_on_ray_another_worker_resumes_when_one_dies(ray_cluster, disc_study, tm
         (["--model", "sam", "--width", 12], "multiple of 8"),
         (["--holdout", 20], "under 1"),
         (["--holdout", 0.99], "left to train on"),
-        (["--rate", "nan"], "above 0"),
+        (["--rate", 0], "above 0"),
         (["--balance", "vender"], "Choose from: vendor"),
         (["--out", SHIPPED_DEFAULT], "exists"),
     ],
