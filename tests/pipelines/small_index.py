@@ -24,3 +24,15 @@ def first_run(source, index, **options):
 
 def entries(index):
     return {str(entry.id): entry for entry in Index.open(index).snapshot.sets}
+
+
+def during_the_run(monkeypatch, executor, action):
+    """Do `action` once, after the next run on `executor` has listed its files and before it reads them."""
+    process = executor.process
+
+    def disturbed(*arguments):
+        monkeypatch.setattr(executor, "process", process)
+        action()
+        return process(*arguments)
+
+    monkeypatch.setattr(executor, "process", disturbed)

@@ -14,7 +14,7 @@ from uiscope.pipelines.indexing.sync import plan_index
 from uiscope.storage import disk
 from uiscope.storage.store import Listed, open_store
 
-from .small_index import BANK, COINS, MUSIC, copy_parts, copy_sets, entries, first_run
+from .small_index import BANK, COINS, MUSIC, copy_parts, copy_sets, during_the_run, entries, first_run
 
 TABLE = "app,name,category,team\ntallybank,Tallybank,Finance,payments\n"
 
@@ -200,22 +200,11 @@ def test_metadata_left_behind_in_a_move_is_kept(source, index):
     assert entries(index)[BANK].metadata["team"] == "payments"
 
 
-def racing(monkeypatch, action):
-    process = local.process
-
-    def disturbed(*arguments):
-        monkeypatch.setattr(local, "process", process)
-        action()
-        return process(*arguments)
-
-    monkeypatch.setattr(local, "process", disturbed)
-
-
 def test_a_run_keeps_and_uses_the_saliency_model_that_a_racing_writer_set(source, index, monkeypatch):
     first_run(source, index, saliency="none")
     other = source.with_name("other")
     shutil.copytree(source / BANK, other / "twin/android/1")
-    racing(monkeypatch, lambda: index_catalogue(source, index, saliency="bms"))
+    during_the_run(monkeypatch, local, lambda: index_catalogue(source, index, saliency="bms"))
     assert index_catalogue(other, index).added == ["twin/android/1"]
     snapshot = Index.open(index).snapshot
     assert Index.open(index).info().saliency == "bms"
@@ -225,7 +214,7 @@ def test_a_run_keeps_and_uses_the_saliency_model_that_a_racing_writer_set(source
 def test_a_run_keeps_the_layout_that_a_racing_writer_gave(source, index, monkeypatch):
     first_run(source, index)
     (source / BANK / "home.png").touch()
-    racing(monkeypatch, lambda: index_catalogue(source, index, layout="app/platform/version"))
+    during_the_run(monkeypatch, local, lambda: index_catalogue(source, index, layout="app/platform/version"))
     index_catalogue(source, index)
     assert Index.open(index).snapshot.manifest.sources[str(source)].layout_given
 

@@ -12,6 +12,8 @@ from PIL import Image
 from uiscope import Index, InputError, index_catalogue
 from uiscope.pipelines.indexing import attempt, dataflow, executors, local
 
+from .small_index import during_the_run
+
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
 
@@ -40,17 +42,6 @@ def indexed(first_run, tmp_path):
 @pytest.fixture
 def no_pipeline(monkeypatch):
     monkeypatch.setattr(attempt, "execute", lambda *_: pytest.fail("a file was fetched"))
-
-
-def during_the_run(monkeypatch, action):
-    process = dataflow.process
-
-    def disturbed(*arguments):
-        monkeypatch.setattr(dataflow, "process", process)
-        action()
-        return process(*arguments)
-
-    monkeypatch.setattr(dataflow, "process", disturbed)
 
 
 def screens_of(index, name):
@@ -186,7 +177,7 @@ def test_a_set_that_changes_during_the_run_keeps_its_state(indexed, monkeypatch)
     source, index = indexed
     file = source / "tallybank/android/4.2/home.png"
     os.utime(file, (1, 1))
-    during_the_run(monkeypatch, file.unlink)
+    during_the_run(monkeypatch, dataflow, file.unlink)
     run = index_catalogue(source, index)
     assert (run.snapshot, run.exit_code, run.held[0].reason) == (1, 0, "its files changed during the run")
 
@@ -194,7 +185,7 @@ def test_a_set_that_changes_during_the_run_keeps_its_state(indexed, monkeypatch)
 def test_the_loser_of_a_race_lists_the_set_again(indexed, monkeypatch):
     source, index = indexed
     os.utime(source / "tallybank/android/4.2/home.png", (1, 1))
-    during_the_run(monkeypatch, lambda: index_catalogue(source, index))
+    during_the_run(monkeypatch, dataflow, lambda: index_catalogue(source, index))
     run = index_catalogue(source, index)
     assert (run.snapshot, run.screens) == (2, 17)
 
